@@ -1,0 +1,179 @@
+package dburl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/qbench/qbench/schema"
+)
+
+const host = `(?:\[[0-9A-Fa-f:.]+\]|[\w.%-]*)(?::\d+)?`
+
+var (
+	// schemePattern covers "postgres:", "jdbc:mysql:replication:" and "jdbc:aws-wrapper:postgresql:".
+	schemePattern = regexp.MustCompile(`^(?i)(jdbc:(?:[a-z0-9-]+:)??)?(postgres(?:ql)?|mysql|mariadb|sqlite):`)
+	modePattern   = regexp.MustCompile(`^(?:[A-Za-z-]+:)?//`)
+	// locationPattern is all that follows the credentials: hosts, database and options.
+	locationPattern = regexp.MustCompile(`^(` + host + `(?:,` + host + `)*)(?:/([^/?@]*))?(?:\?((?:[\w.-]+=[^&]*|)(?:&(?:[\w.-]+=[^&]*|))*))?$`)
+	otherPattern    = regexp.MustCompile(`^(?i)(?:jdbc:)?(h2|oracle|sqlserver|jtds|db2|derby|hsqldb|sybase|firebirdsql):`)
+
+	// No error quotes the text: in a malformed URL, any part may be the password.
+	errScheme    = errors.New("it must start with postgres://, mysql://, mariadb://, sqlite: or the jdbc: form of one")
+	errMalformed = errors.New("write it as SCHEME://USER:PASSWORD@HOST:PORT/DATABASE?KEY=VALUE, and percent-encode special characters")
+)
+
+// Parse reads a postgres://, postgresql://, mysql://, mariadb://, sqlite: or jdbc: URL.
+// Special characters in a password may be percent-encoded or, where that is unambiguous, written as they are.
+func Parse(text string) (URL, error) {
+	u, err := parse(strings.TrimSpace(text))
+	if err != nil {
+		return URL{}, fmt.Errorf("database URL: %w", err)
+	}
+	return u, nil
+}
+
+func parse(text string) (URL, error) {
+	scheme := schemePattern.FindStringSubmatch(text)
+	if scheme == nil {
+		if other := otherPattern.FindStringSubmatch(text); other != nil {
+			return URL{}, fmt.Errorf("%s is not supported: use PostgreSQL, MySQL, MariaDB or SQLite", other[1])
+		}
+		return URL{}, errScheme
+	}
+	dialect, err := schema.ParseDialect(scheme[2])
+	if err != nil {
+		return URL{}, err
+	}
+	rest, jdbc := text[len(scheme[0]):], scheme[1] != ""
+	if dialect == schema.SQLite {
+		return parseSQLite(rest, jdbc)
+	}
+	switch mode := modePattern.FindString(rest); {
+	case mode != "":
+		rest = rest[len(mode):]
+	case jdbc && dialect == schema.Postgres:
+		rest = "localhost/" + strings.TrimPrefix(rest, "/") // jdbc:postgresql:DATABASE
+	default:
+		return URL{}, errMalformed
+	}
+	return parseServer(dialect, rest, jdbc)
+}
+
+func parseSQLite(path string, jdbc bool) (URL, error) {
+	path = strings.TrimPrefix(path, "//")
+	if jdbc {
+		path, _, _ = strings.Cut(strings.TrimPrefix(path, "file:"), "?")
+	}
+	if path == "" || strings.HasPrefix(path, ":memory:") {
+		return URL{}, errors.New("sqlite: needs the path of a file, which several processes can share")
+	}
+	path, err := filepath.Abs(path)
+	return URL{dialect: schema.SQLite, database: path}, err
+}
+
+func parseServer(dialect schema.Dialect, text string, jdbc bool) (URL, error) {
+	credentials, location := splitCredentials(text)
+	user, password, _ := strings.Cut(credentials, ":")
+	if location == nil || strings.ContainsAny(user, "/?") {
+		return URL{}, errMalformed
+	}
+	hosts, err := parseHosts(location[1])
+	if err != nil {
+		return URL{}, err
+	}
+	options, err := parseOptions(location[3], jdbc)
+	if err != nil {
+		return URL{}, err
+	}
+	u := URL{
+		dialect:  dialect,
+		user:     cmp.Or(take(options, "user"), unescape(user)),
+		hosts:    hosts,
+		database: cmp.Or(take(options, "dbname"), unescape(location[2])),
+		secret:   &secret{password: cmp.Or(take(options, "password"), unescape(password))},
+	}
+	if strings.ContainsRune(u.user+u.password()+u.database, 0) {
+		return URL{}, errors.New("it contains a NUL character")
+	}
+	if dialect == schema.Postgres {
+		u.secret.options = postgresOptions(options, jdbc)
+		return u, u.checkPostgres()
+	}
+	if u.secret.options, err = mysqlOptions(options, jdbc); err != nil {
+		return URL{}, err
+	}
+	_, err = u.mysqlConfig()
+	return u, err
+}
+
+// splitCredentials cuts at the first @ that leaves a well-formed location, so a password may contain any
+// character, @ and / included. The location is nil if there is no such cut.
+func splitCredentials(text string) (credentials string, location []string) {
+	if location = locationPattern.FindStringSubmatch(text); location != nil {
+		return "", location
+	}
+	for at, c := range text {
+		if c != '@' {
+			continue
+		}
+		if location = locationPattern.FindStringSubmatch(text[at+1:]); location != nil {
+			return text[:at], location
+		}
+	}
+	return "", nil
+}
+
+func parseHosts(text string) ([]string, error) {
+	if text == "" {
+		return nil, nil
+	}
+	hosts := strings.Split(text, ",")
+	for _, h := range hosts {
+		if port := (&url.URL{Host: h}).Port(); port != "" {
+			if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+				return nil, errors.New("the port must be from 1 to 65535")
+			}
+		}
+	}
+	return hosts, nil
+}
+
+func parseOptions(text string, jdbc bool) (map[string]string, error) {
+	options := map[string]string{}
+	for pair := range strings.SplitSeq(text, "&") {
+		key, value, found := strings.Cut(pair, "=")
+		if !found {
+			continue
+		}
+		// Such an @ may be the real end of a password, whose start would then be taken for the host.
+		if strings.Contains(value, "@") && !slices.Contains([]string{"user", "password"}, key) {
+			return nil, errors.New("an @ after a ? is ambiguous: write ? in a password as %3F, and @ in an option as %40")
+		}
+		if jdbc {
+			value = strings.ReplaceAll(value, "+", " ")
+		}
+		options[key] = unescape(value)
+	}
+	return options, nil
+}
+
+// unescape takes text that is not valid percent-encoding, such as "100%", as it is.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
+
+// take removes an option and returns its value.
+func take(options map[string]string, key string) string {
+	defer delete(options, key)
+	return options[key]
+}
