@@ -1,0 +1,95 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qbench/qbench/internal/field"
+	"github.com/qbench/qbench/internal/journal"
+	"github.com/qbench/qbench/schema"
+)
+
+var dropIndex = fault{
+	kind: "drop-index", keys: []string{"for", "indexes"}, impact: journal.Slows,
+	validate: func(s Spec) error {
+		for i, ix := range s.Indexes {
+			if err := ix.Schema().Validate(); err != nil {
+				return field.Under(field.Item("indexes", i), err)
+			}
+		}
+		return nil
+	},
+	inject: func(ctx context.Context, in *injection) error {
+		chosen := servesClaim
+		if len(in.Indexes) > 0 {
+			chosen = func(have schema.Index) bool {
+				return slices.ContainsFunc(in.Indexes, func(ix Index) bool { return ix.Schema().SameColumns(have) })
+			}
+		}
+		return in.withoutIndexes(ctx, chosen, func(dropped int) error {
+			if dropped < max(len(in.Indexes), 1) {
+				in.conclude(false, "the catalog had only %s to drop", count(dropped, "matching index"))
+				return nil
+			}
+			if journal.Now() >= in.until() {
+				in.conclude(false, "the drop took the fault's whole time")
+				return nil
+			}
+			in.conclude(true, "%s left the catalog", count(dropped, "index"))
+			if claims, took := in.timeClaims(ctx); claims > 0 {
+				in.conclude(true, "%s; %s then took %v on average", in.record.Evidence, count(claims, "claim"), brief(took/time.Duration(claims)))
+			}
+			return nil
+		})
+	},
+}
+
+func servesClaim(ix schema.Index) bool {
+	return ix.Table == schema.Triggers && slices.ContainsFunc(ix.Columns, func(column string) bool {
+		column = strings.ToUpper(column) // An expression is in the server's own case.
+		return strings.Contains(column, "NEXT_FIRE_TIME") || strings.Contains(column, "TRIGGER_STATE")
+	})
+}
+
+// withoutIndexes drops the chosen indexes, sees that they are gone, runs during, and builds them again.
+func (in *injection) withoutIndexes(ctx context.Context, chosen func(schema.Index) bool, during func(dropped int) error) (err error) {
+	doomed, err := in.findIndexes(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	for _, ix := range doomed {
+		if err := ix.Validate(); err != nil {
+			return fmt.Errorf("index %s could not be built again: %w", ix.Name, err)
+		}
+	}
+	defer func() {
+		for _, ix := range doomed {
+			err = errors.Join(err, in.whenWritable(in.healing, func() error { return in.Layout.CreateIndex(in.healing, in.DB, ix) }))
+		}
+	}()
+	for _, ix := range doomed {
+		if err := in.Layout.DropIndex(ctx, in.DB, ix); err != nil {
+			return err
+		}
+	}
+	left, err := in.findIndexes(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	if len(left) > 0 {
+		return fmt.Errorf("index %s is still there", left[0].Name)
+	}
+	return during(len(doomed))
+}
+
+func (in *injection) findIndexes(ctx context.Context, chosen func(schema.Index) bool) ([]schema.Index, error) {
+	live, err := in.Layout.Inspect(ctx, in.DB)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(live.Indexes, func(ix schema.Index) bool { return !chosen(ix) }), nil
+}
