@@ -1,0 +1,53 @@
+package scenarios
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+)
+
+func mustLoad(t *testing.T, name string, overrides ...string) *Scenario {
+	t.Helper()
+	s, err := Load(name, overrides, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func parseText(text string, overrides ...string) (*Scenario, error) {
+	return parse(source{"f.yaml", overrides}, "f", []byte(text), 0)
+}
+
+// checkReplays holds a scenario against what its own YAML loads as.
+func checkReplays(t *testing.T, s *Scenario) {
+	t.Helper()
+	text, err := s.YAML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if again, err := parseText(string(text)); err != nil || !reflect.DeepEqual(again, s) {
+		t.Fatalf("%s\nloads as %+v (%v)\nnot as %+v", text, again, err, s)
+	}
+}
+
+func TestBuiltinsLoadAndReplay(t *testing.T) {
+	for _, builtin := range Builtins() {
+		s := mustLoad(t, strings.ToUpper(builtin.Name))
+		if s.Name != builtin.Name || s.Description == "" || s.Description != builtin.Description {
+			t.Errorf("%+v loads as %q: %q", builtin, s.Name, s.Description)
+		}
+		checkReplays(t, s)
+	}
+}
+
+func TestDefaultsAreShort(t *testing.T) {
+	var total time.Duration
+	for _, name := range Defaults() {
+		total += mustLoad(t, name).Duration
+	}
+	if total > 75*time.Second {
+		t.Errorf("the default scenarios have %v of load", total)
+	}
+}

@@ -1,0 +1,116 @@
+package scenarios
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/qbench/qbench/internal/field"
+)
+
+// Load reads a built-in scenario, or else a file. It applies overrides, each KEY=VALUE with a dotted path
+// as its key, and draws the random faults. A seed of 0 leaves the scenario's own.
+func Load(nameOrFile string, overrides []string, seed uint64) (*Scenario, error) {
+	if text, err := Show(nameOrFile); err == nil {
+		return parse(source{"built-in " + nameOrFile, overrides}, nameOrFile, text, seed)
+	}
+	text, err := readFile(nameOrFile)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrFile, "./") {
+		return nil, fmt.Errorf("%q is neither a file nor a built-in scenario; %s", nameOrFile, field.Suggest(nameOrFile, builtinNames()))
+	}
+	if err != nil {
+		return nil, err
+	}
+	name := strings.TrimSuffix(filepath.Base(nameOrFile), filepath.Ext(nameOrFile))
+	return parse(source{nameOrFile, overrides}, strings.ToValidUTF8(name, "?"), text, seed)
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(text) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a scenario", path, maxFileSize>>20)
+	}
+	return text, err
+}
+
+func parse(from source, defaultName string, text []byte, seed uint64) (*Scenario, error) {
+	root, err := from.document(text)
+	if err != nil {
+		return nil, err
+	}
+	for i, override := range from.overrides {
+		if err := set(root, override, overrideLine(i)); err != nil {
+			return nil, from.at(overrideLine(i), err)
+		}
+	}
+	s, d := withDefaults(defaultName), &decoder{lines: map[string]int{"": root.Line}}
+	if err := d.decode(root, reflect.ValueOf(s).Elem(), ""); err != nil {
+		return nil, from.at(d.lineOf(err), err)
+	}
+	s.Seed = cmp.Or(seed, s.Seed, 1)
+	s.Cluster.Locking = strings.ToLower(s.Cluster.Locking)
+	for i := range s.Load {
+		s.Load[i].Misfire = strings.ToLower(s.Load[i].Misfire)
+	}
+
+	err = cmp.Or(d.refuseZeroFor(s), s.Validate())
+	if err == nil && s.RandomFaults != nil {
+		err = s.drawFaults()
+	}
+	if err != nil {
+		return nil, from.explain(d, err)
+	}
+	return s, nil
+}
+
+// refuseZeroFor catches "for: 0s", which would otherwise mean the opposite: until the end.
+func (d *decoder) refuseZeroFor(s *Scenario) error {
+	for i, fault := range s.Faults {
+		if path := field.Join(field.Item("faults", i), "for"); fault.For == 0 && d.has(path) {
+			return field.Errorf(path, "must be above 0s; leave it out for a fault that lasts until the load ends")
+		}
+	}
+	return nil
+}
+
+// source is where a scenario comes from. The nodes that an override makes have a negative line.
+type source struct {
+	file      string
+	overrides []string
+}
+
+func overrideLine(position int) int { return -1 - position }
+
+func (s source) at(line int, err error) error {
+	if line < 0 {
+		return fmt.Errorf("--set %s: %w", s.overrides[-1-line], err)
+	}
+	return fmt.Errorf("%s:%d: %w", s.file, line, err)
+}
+
+// explain places a value that is well formed but not allowed.
+func (s source) explain(d *decoder, err error) error {
+	wrong, ok := errors.AsType[*field.Error](err)
+	line := d.lineOf(err)
+	switch {
+	case !ok:
+	case !d.has(wrong.Path) && !strings.HasPrefix(wrong.Problem, "is missing"):
+		problem, _, _ := strings.Cut(wrong.Problem, ", not ")
+		err = field.Errorf(wrong.Path, "is missing (%s)", problem)
+	case line > 0 && len(s.overrides) > 0:
+		err = fmt.Errorf("%w (this is with --set %s; --set %s=VALUE changes this value too)",
+			err, strings.Join(s.overrides, " --set "), wrong.Path)
+	}
+	return s.at(line, err)
+}

@@ -1,0 +1,85 @@
+// Package scenarios reads, checks and writes scenario files, and holds the built-in ones.
+package scenarios
+
+import (
+	"bytes"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/qbench/qbench/chaos"
+	"github.com/qbench/qbench/loadgen"
+	"github.com/qbench/qbench/scenarios/result"
+)
+
+// Scenario is one experiment: a cluster, its load, its faults and what counts as a pass.
+// The yaml tags define the file format.
+type Scenario struct {
+	// Name may be any text.
+	Name        string        `yaml:"name"`
+	Description string        `yaml:"description,omitempty"`
+	Duration    time.Duration `yaml:"duration"`
+	// Drain is the longest wait for the backlog after the load.
+	Drain   time.Duration `yaml:"drain"`
+	Seed    uint64        `yaml:"seed"`
+	Indexes Indexes       `yaml:"indexes"`
+	Cluster Cluster       `yaml:"cluster"`
+	// Database holds settings for a throwaway server.
+	Database map[string]string  `yaml:"database,omitempty"`
+	Load     []loadgen.Workload `yaml:"load"`
+	Faults   []chaos.Spec       `yaml:"faults,omitempty"`
+	// RandomFaults is nil after Load, which has drawn them into Faults.
+	RandomFaults *RandomFaults `yaml:"random_faults,omitempty"`
+	Limits       Limits        `yaml:"thresholds,omitempty"`
+	// Accept lists the violations to tolerate.
+	Accept []result.Class `yaml:"accept,omitempty"`
+}
+
+// Cluster sets up the nodes.
+type Cluster struct {
+	Nodes int `yaml:"nodes"`
+	// Workers and Batch are for each node.
+	Workers int `yaml:"workers"`
+	Batch   int `yaml:"batch"`
+	// Locking is SkipLocked or RowLock.
+	Locking          string        `yaml:"locking"`
+	Lease            time.Duration `yaml:"lease"`
+	MisfireThreshold time.Duration `yaml:"misfire_threshold"`
+}
+
+// The locking modes.
+const (
+	SkipLocked = "skip-locked"
+	RowLock    = "row-lock"
+)
+
+// withDefaults returns what a file starts from.
+func withDefaults(name string) *Scenario {
+	return &Scenario{
+		Name: name, Drain: 30 * time.Second, Seed: 1, Indexes: Indexes{Profile: defaultProfile},
+		Cluster: Cluster{Nodes: 3, Workers: 100, Batch: 500, Locking: SkipLocked, Lease: 5 * time.Second, MisfireThreshold: time.Minute},
+	}
+}
+
+// YAML writes the scenario as it runs, so that loading the text replays it.
+func (s *Scenario) YAML() ([]byte, error) {
+	var root yaml.Node
+	if err := root.Encode(s); err != nil {
+		return nil, err
+	}
+	for _, value := range root.Content {
+		if value.Kind == yaml.SequenceNode {
+			for _, item := range value.Content {
+				item.Style |= yaml.FlowStyle // A line for each workload and fault.
+			}
+		}
+	}
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(&root); err != nil {
+		return nil, err
+	}
+	err := encoder.Close()
+	return text.Bytes(), err
+}

@@ -1,0 +1,65 @@
+package scenarios
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/qbench/qbench/chaos"
+	"github.com/qbench/qbench/internal/field"
+	"github.com/qbench/qbench/loadgen"
+	"github.com/qbench/qbench/scenarios/result"
+)
+
+// Limits far above real use. Packages loadgen and chaos have the others.
+const (
+	maxFileSize = 8 << 20
+	maxDuration = 24 * time.Hour
+	maxNodes    = 64
+	maxWorkers  = 100_000
+	maxName     = 200
+)
+
+// Validate checks a scenario that was built or changed in code. Load has checked the ones that it returns.
+func (s *Scenario) Validate() error {
+	err := cmp.Or(
+		s.validateName(),
+		s.validateDuration(),
+		field.Between("drain", s.Drain, time.Second, maxDuration),
+		field.Under("indexes", s.Indexes.validate()),
+		field.Under("cluster", s.Cluster.validate()),
+		field.Under("random_faults", s.RandomFaults.validate(s.Cluster)),
+	)
+	for i, class := range s.Accept {
+		err = cmp.Or(err, field.OneOf(field.Item("accept", i), class, result.Classes()...))
+	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(loadgen.Validate(s.Load, s.Duration), chaos.Validate(s.Faults, s.Cluster.Nodes, s.Duration))
+}
+
+func (s *Scenario) validateName() error {
+	if strings.TrimSpace(s.Name) == "" || len(s.Name) > maxName {
+		return field.Errorf("name", "needs from 1 to %d bytes of text", maxName)
+	}
+	return nil
+}
+
+func (s *Scenario) validateDuration() error {
+	if s.Duration%time.Millisecond != 0 {
+		return field.Errorf("duration", "must be whole milliseconds")
+	}
+	return field.Between("duration", s.Duration, time.Second, maxDuration)
+}
+
+func (c Cluster) validate() error {
+	return cmp.Or(
+		field.Between("nodes", c.Nodes, 1, maxNodes),
+		field.Between("workers", c.Workers, 1, maxWorkers),
+		field.Between("batch", c.Batch, 1, maxWorkers),
+		field.OneOf("locking", c.Locking, SkipLocked, RowLock),
+		field.Between("lease", c.Lease, 100*time.Millisecond, time.Hour),
+		field.Between("misfire_threshold", c.MisfireThreshold, time.Millisecond, maxDuration),
+	)
+}
