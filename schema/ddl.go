@@ -33,7 +33,7 @@ func (l Layout) createTable(d tableDefinition, indexes []Index, modifier string)
 	for _, ix := range l.lacking(d.table, indexes, nil) {
 		if l.Dialect == MySQL {
 			// Declared here, an index also serves the foreign key, which would otherwise add its own.
-			lines = append(lines, "INDEX "+l.indexIdentifier(ix)+" "+columnList(ix.Columns))
+			lines = append(lines, l.indexClause(ix))
 		} else {
 			separate = append(separate, l.createIndex(ix, modifier))
 		}
@@ -61,6 +61,11 @@ func (l Layout) createIndex(ix Index, modifier string) string {
 		name, table = l.qualify(name), l.bareName(ix.Table)
 	}
 	return fmt.Sprintf("CREATE INDEX %s%s ON %s %s", modifier, name, table, columnList(ix.Columns))
+}
+
+// indexClause declares an index within MySQL's CREATE TABLE or ALTER TABLE.
+func (l Layout) indexClause(ix Index) string {
+	return "INDEX " + l.indexIdentifier(ix) + " " + columnList(ix.Columns)
 }
 
 // indexIdentifier quotes a name that the caller chose. One formed from a valid prefix needs no quotes.

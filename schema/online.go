@@ -26,7 +26,7 @@ func (l Layout) CreateIndex(ctx context.Context, db *sql.DB, ix Index) error {
 		}
 		return execute(ctx, db, l.createIndex(ix, "CONCURRENTLY "))
 	case MySQL:
-		return alterOnline(ctx, db, l.createIndex(ix, ""))
+		return l.alterOnline(ctx, db, ix.Table, "ADD "+l.indexClause(ix))
 	default:
 		return execute(ctx, db, l.createIndex(ix, ""))
 	}
@@ -59,7 +59,7 @@ func (l Layout) dropIndex(ctx context.Context, db *sql.DB, table Table, name str
 	case Postgres:
 		return execute(ctx, db, "DROP INDEX CONCURRENTLY "+l.qualify(l.quote(name)))
 	case MySQL:
-		return alterOnline(ctx, db, "DROP INDEX "+l.quote(name)+" ON "+l.Name(table))
+		return l.alterOnline(ctx, db, table, "DROP INDEX "+l.quote(name))
 	default:
 		return execute(ctx, db, "DROP INDEX "+l.qualify(l.quote(name)))
 	}
@@ -92,10 +92,11 @@ var shortLockWait = bracket{
 
 // alterOnline runs MySQL DDL in short attempts. Even online DDL needs the table to itself for a moment, and
 // everyone queues behind it while it waits. The server cannot see a cycle of that wait and row locks.
-func alterOnline(ctx context.Context, db *sql.DB, statement string) error {
+func (l Layout) alterOnline(ctx context.Context, db *sql.DB, table Table, change string) error {
+	statement := "ALTER TABLE " + l.Name(table) + " " + change + ", ALGORITHM=INPLACE, LOCK=NONE"
 	return shortLockWait.around(ctx, db, func(conn *sql.Conn) error {
 		for {
-			err := execute(ctx, conn, statement+" ALGORITHM=INPLACE LOCK=NONE")
+			err := execute(ctx, conn, statement)
 			if err == nil || !lostLockRace(err) {
 				return err
 			}
