@@ -97,18 +97,20 @@ func parseServer(dialect schema.Dialect, text string, jdbc bool) (URL, error) {
 		user:     cmp.Or(take(options, "user"), unescape(user)),
 		hosts:    hosts,
 		database: cmp.Or(take(options, "dbname"), unescape(location[2])),
-		secret:   &secret{password: cmp.Or(take(options, "password"), unescape(password))},
 	}
-	if strings.ContainsRune(u.user+u.password()+u.database, 0) {
+	password = cmp.Or(take(options, "password"), unescape(password))
+	if strings.ContainsRune(u.user+password+u.database, 0) {
 		return URL{}, errors.New("it contains a NUL character")
 	}
 	if dialect == schema.Postgres {
-		u.secret.options = postgresOptions(options, jdbc)
-		return u, u.checkPostgres()
+		u = u.withSecrets(password, postgresOptions(options, jdbc))
+		_, err = u.postgresConfig()
+		return u, err
 	}
-	if u.secret.options, err = mysqlOptions(options, jdbc); err != nil {
+	if options, err = mysqlOptions(options, jdbc); err != nil {
 		return URL{}, err
 	}
+	u = u.withSecrets(password, options)
 	_, err = u.mysqlConfig()
 	return u, err
 }

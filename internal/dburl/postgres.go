@@ -50,11 +50,6 @@ func postgresOptions(given map[string]string, jdbc bool) map[string]string {
 	return options
 }
 
-func (u URL) checkPostgres() error {
-	_, err := u.postgresConfig()
-	return err
-}
-
 func (u URL) postgresConfig() (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(u.DSN())
 	if err != nil {

@@ -24,23 +24,29 @@ type URL struct {
 	hosts []string
 	// database is a file's absolute path for SQLite.
 	database string
-	// secret is behind a pointer because fmt prints an unexported field without calling its methods.
-	secret *secret
+	// secrets is a function because fmt prints a URL in an unexported field without calling its methods.
+	// The options are in the driver's own terms, and some of them are passwords too.
+	secrets func() (password string, options map[string]string)
 }
 
-type secret struct {
-	password string
-	// options are in the driver's own terms. Some of them are passwords too.
-	options map[string]string
+func (u URL) withSecrets(password string, options map[string]string) URL {
+	u.secrets = func() (string, map[string]string) { return password, options }
+	return u
 }
 
-func (u URL) password() string { return cmp.Or(u.secret, &secret{}).password }
+func (u URL) password() (password string) {
+	if u.secrets != nil {
+		password, _ = u.secrets()
+	}
+	return password
+}
 
 // options returns a copy that the caller may change.
 func (u URL) options() map[string]string {
 	options := map[string]string{}
-	if u.secret != nil {
-		maps.Copy(options, u.secret.options)
+	if u.secrets != nil {
+		_, own := u.secrets()
+		maps.Copy(options, own)
 	}
 	return options
 }
@@ -121,8 +127,8 @@ func (u URL) Via(hostPort string) URL {
 	for _, key := range []string{"host", "port", "socket"} {
 		delete(options, key)
 	}
-	u.hosts, u.secret = []string{hostPort}, &secret{u.password(), options}
-	return u
+	u.hosts = []string{hostPort}
+	return u.withSecrets(u.password(), options)
 }
 
 // WithDatabase returns another database on the same server.
