@@ -1,0 +1,45 @@
+package reports
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/qbench/qbench/scenarios/result"
+)
+
+func (m metric) logName() string { return m.stem + ".hlog" }
+
+// intervalLog renders a run's timeline in HdrHistogram's log format.
+func intervalLog(run result.Run, m metric) (asset, error) {
+	if len(run.Timeline) == 0 {
+		return asset{}, nil
+	}
+	var log bytes.Buffer
+	header := hdrhistogram.NewHistogramLogWriter(&log)
+	err := errors.Join(
+		header.OutputLogFormatVersion(),
+		header.OutputComment("["+m.title+" in microseconds; Interval_Max in milliseconds; seconds since the load began]"),
+		header.OutputLegend(),
+	)
+	if err != nil {
+		return asset{}, err
+	}
+	empty := result.NewHistogram()
+	for _, interval := range run.Timeline {
+		h := m.ofInterval(interval)
+		if h == nil {
+			h = empty
+		}
+		// The library's line writer takes values for nanoseconds, and wants the times stamped on the caller's histogram.
+		encoded, err := h.EncodeV2()
+		if err != nil {
+			return asset{}, fmt.Errorf("encode %s histogram: %w", m.stem, err)
+		}
+		fmt.Fprintf(&log, "%.3f,%.3f,%.3f,%s\n",
+			interval.From.Seconds(), (interval.To - interval.From).Seconds(), microsToMS(h.ValueAtPercentile(100)), encoded)
+	}
+	return asset{files: []file{{m.logName(), log.Bytes()}}}, nil
+}

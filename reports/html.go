@@ -1,0 +1,89 @@
+package reports
+
+import (
+	"embed"
+	"html/template"
+	"io"
+	"time"
+
+	"github.com/qbench/qbench/scenarios/result"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+var pageTemplate = template.Must(template.New("report.html").Funcs(template.FuncMap{
+	"classRows":      classRows,
+	"count":          count,
+	"decimal":        decimal,
+	"duration":       duration,
+	"failoverMS":     failoverMS,
+	"instant":        instant,
+	"notDurable":     notDurable,
+	"ordinal":        func(index int) int { return index + 1 },
+	"percent":        percent,
+	"position":       position,
+	"rounded":        rounded,
+	"scheduled":      func(ms int64) string { return time.UnixMilli(ms).UTC().Format("2006-01-02 15:04:05.000 UTC") },
+	"seconds":        seconds,
+	"toleratedRows":  toleratedRows,
+	"verdictWord":    verdictWord,
+	"violationTotal": violationTotal,
+	"whereabouts":    whereabouts,
+}).ParseFS(pageFiles, "page/*"))
+
+type page struct {
+	Verdict  result.Verdict
+	Headline headline
+	Headings [][2]string
+	Runs     []runSection
+}
+
+type runSection struct {
+	result.Run
+	// Figures are the run's cells in the overview, after its names.
+	Figures []string
+	Plots   []*figure
+}
+
+// figure is a plot as the page shows it.
+type figure struct {
+	Title, Caption string
+	svg            []byte
+}
+
+// SVG returns the plot as markup. The SVG writer has escaped each label in it.
+func (f *figure) SVG() template.HTML { return template.HTML(f.svg) }
+
+func writeHTML(w io.Writer, summary result.Summary, assets [][]asset) error {
+	p := page{Verdict: summary.Verdict, Headline: headlineOf(summary), Headings: overviewHeadings}
+	for i, run := range summary.Runs {
+		section := runSection{Run: run, Figures: overviewRow(run, " / ")[nameColumns:]}
+		for _, a := range assets[i] {
+			if a.figure != nil {
+				section.Plots = append(section.Plots, a.figure)
+			}
+		}
+		p.Runs = append(p.Runs, section)
+	}
+	return pageTemplate.Execute(w, p)
+}
+
+func failoverMS(f result.Failover) float64 { return f.DetectionMS + f.TakeoverMS + f.CatchUpMS }
+
+// percent writes part of whole for a reader or for CSS.
+func percent(part, whole float64) string {
+	if whole <= 0 {
+		return "0%"
+	}
+	return decimal(100*min(max(part/whole, 0), 1), 1) + "%"
+}
+
+// position places a moment between the first and the last of its timeline.
+func position(moment result.Moment, timeline []result.Moment) string {
+	first, last := moment.AtMS, moment.AtMS
+	for _, m := range timeline {
+		first, last = min(first, m.AtMS), max(last, m.AtMS)
+	}
+	return percent(moment.AtMS-first, last-first)
+}

@@ -1,0 +1,126 @@
+// Package reports renders a result.Summary as files and for the terminal. It measures and decides nothing.
+package reports
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/qbench/qbench/scenarios/result"
+)
+
+// Sink stores files under relative, slash-separated names. Write calls it from one goroutine.
+type Sink interface {
+	WriteFile(name string, data []byte) error
+}
+
+const (
+	htmlFile     = "report.html"
+	jsonFile     = "summary.json"
+	markdownFile = "summary.md"
+	junitFile    = "junit.xml"
+)
+
+// Files lists the top-level names that Write uses.
+func Files() []string { return []string{htmlFile, jsonFile, markdownFile, junitFile} }
+
+// RunFiles lists the names that Write may use for a run with the given Folder.
+func RunFiles(folder string) []string {
+	var names []string
+	for _, c := range chartsOf(result.Run{}) {
+		names = append(names, path.Join(folder, c.svgName()), path.Join(folder, c.pngName()))
+	}
+	for _, m := range metrics {
+		names = append(names, path.Join(folder, m.logName()))
+	}
+	return names
+}
+
+// Write stores every report, and each run's HDR logs and plots under its Folder.
+// A file that fails does not hold back the others: the run that they describe may have taken hours.
+func Write(out Sink, summary result.Summary) error {
+	var errs []error
+	write := func(name string, render func(io.Writer, result.Summary) error) {
+		var content bytes.Buffer
+		if err := render(&content, summary); err != nil {
+			errs = append(errs, fmt.Errorf("render %s: %w", name, err))
+			return
+		}
+		errs = append(errs, out.WriteFile(name, content.Bytes()))
+	}
+	write(jsonFile, WriteJSON)
+	write(junitFile, writeJUnit)
+	write(markdownFile, writeMarkdown)
+
+	assets, err := renderAssets(summary.Runs)
+	errs = append(errs, err)
+	write(htmlFile, func(w io.Writer, summary result.Summary) error { return writeHTML(w, summary, assets) })
+	for i, run := range summary.Runs {
+		if run.Folder == "" {
+			continue
+		}
+		for _, a := range assets[i] {
+			for _, f := range a.files {
+				errs = append(errs, out.WriteFile(path.Join(run.Folder, f.name), f.content))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// WriteJSON writes the content of summary.json.
+func WriteJSON(w io.Writer, summary result.Summary) error {
+	if summary.Runs == nil {
+		summary.Runs = []result.Run{} // Scripts iterate over it.
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(summary)
+}
+
+type file struct {
+	name    string
+	content []byte
+}
+
+// asset is a plot or an HDR log. It is empty where the run has nothing to show.
+type asset struct {
+	files []file
+	// figure is set for a plot.
+	figure *figure
+}
+
+// renderAssets returns the assets of each run. They take nearly all of the rendering time, so it uses every core.
+func renderAssets(runs []result.Run) ([][]asset, error) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	assets := make([][]asset, len(runs))
+	for i, run := range runs {
+		renderers := renderersOf(run)
+		assets[i] = make([]asset, len(renderers))
+		for j, render := range renderers {
+			group.Go(func() (err error) {
+				assets[i][j], err = render()
+				return err
+			})
+		}
+	}
+	return assets, group.Wait()
+}
+
+func renderersOf(run result.Run) []func() (asset, error) {
+	var renderers []func() (asset, error)
+	for _, c := range chartsOf(run) {
+		renderers = append(renderers, c.render)
+	}
+	for _, m := range metrics {
+		renderers = append(renderers, func() (asset, error) { return intervalLog(run, m) })
+	}
+	return renderers
+}
