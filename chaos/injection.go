@@ -63,7 +63,11 @@ func (in *injection) victims() []int {
 	if in.Node != AllNodes {
 		return []int{int(in.Node)}
 	}
-	all := make([]int, len(in.nodes))
+	return in.everyNode()
+}
+
+func (r *run) everyNode() []int {
+	all := make([]int, len(r.nodes))
 	for i := range all {
 		all[i] = i + 1
 	}
@@ -71,11 +75,12 @@ func (in *injection) victims() []int {
 }
 
 // each acts on all the victims at once.
-func (in *injection) each(act func(node int) error) error {
-	victims := in.victims()
-	errs := make([]error, len(victims))
+func (in *injection) each(act func(node int) error) error { return eachOf(in.victims(), act) }
+
+func eachOf(nodes []int, act func(node int) error) error {
+	errs := make([]error, len(nodes))
 	var all sync.WaitGroup
-	for i, node := range victims {
+	for i, node := range nodes {
 		all.Go(func() {
 			if err := act(node); err != nil {
 				errs[i] = fmt.Errorf("node %d: %w", node, err)

@@ -30,9 +30,10 @@ type fault struct {
 }
 
 var faults = []*fault{
-	&kill, &freeze, &stop, &rollingRestart, &join, &skew,
+	&kill, &freeze, &stop, &rollingRestart, &join, &killRecoverer, &skew, &starvePool,
 	&latency, &bandwidth, &reset, &partition, &lostCommit,
-	&dropIndex,
+	&dbCrash, &dbClock, &readOnly, &terminate,
+	&dropIndex, &holdLock, &holdTriggers, &oldSnapshot, &bloatFired, &plant,
 }
 
 // Kinds lists the faults.
@@ -63,11 +64,14 @@ const (
 	needPlainText
 	needCrash
 	needClock
+	needReadOnly
 )
 
 // Capabilities says what the database under test allows.
 type Capabilities struct {
 	Dialect schema.Dialect
+	// MariaDB tells it from MySQL, whose dialect it shares.
+	MariaDB bool
 	// Throwaway is set if qbench started the server, and so may disturb all of it.
 	Throwaway bool
 	// CanCrash and CanStepClock say which methods of Server work.
@@ -94,6 +98,7 @@ func Unsupported(spec Spec, env Capabilities) error {
 		{needPlainText, !env.Encrypted, "reads the connection, so it needs one without TLS"},
 		{needCrash, env.CanCrash, "needs a server that qbench can crash and restart"},
 		{needClock, env.CanStepClock, "needs a server started from installed programs, with libfaketime"},
+		{needReadOnly, !env.MariaDB, "needs a server that can refuse its administrator's writes, which MariaDB cannot"},
 	} {
 		if f.needs&rule.need != 0 && !rule.met {
 			return fmt.Errorf("the %s fault %s", spec.Fault, rule.why)

@@ -34,11 +34,17 @@ func (c *condition) leave(undo func() error) error {
 	return undo()
 }
 
+func (c *condition) vacant() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.holders == 0
+}
+
 // nodeState is what the faults now active have done to one node.
 type nodeState struct {
 	down, frozen, starved condition
 	clock                 nodeClock
-	// cutOff counts the faults that keep it from writing to the database.
+	// cutOff counts the faults that keep it from reaching the database.
 	cutOff atomic.Int32
 }
 
@@ -67,7 +73,7 @@ func (r *run) takeDown(node int, end func() error) error {
 // bringUp starts a node unless another fault keeps it down. It first waits until the node could check in.
 func (r *run) bringUp(node int) error {
 	state := r.node(node)
-	await(r.healing, r.end+healTime, func() bool { return state.cutOff.Load() == 0 })
+	await(r.healing, r.end+healTime, func() bool { return state.cutOff.Load() == 0 && r.outages.Load() == 0 })
 	return state.down.leave(func() error { return r.Nodes.Start(r.healing, node) })
 }
 
@@ -81,12 +87,28 @@ func (r *run) stopGracefully(ctx context.Context, node int) error {
 	})
 }
 
-// whenWritable does a step of undoing once no other fault has the server down or read-only. As a fault may
-// break its connection at any moment, it tries a few times.
-func (r *run) whenWritable(ctx context.Context, step func() error) (err error) {
-	const attempts, pause = 5, 200 * time.Millisecond
+// outage marks the server as down or read-only, until the function that it returns is called.
+func (r *run) outage() (over func()) {
+	r.outages.Add(1)
+	return func() { r.outages.Add(-1) }
+}
+
+func (r *run) awaitNoOutage(ctx context.Context) {
+	await(ctx, r.end+healTime, func() bool { return r.outages.Load() == 0 })
+}
+
+// whenWritable persists with a step, each time once no fault has the server down or read-only.
+func (r *run) whenWritable(ctx context.Context, step func() error) error {
+	return persist(ctx, func() error {
+		r.awaitNoOutage(ctx)
+		return step()
+	})
+}
+
+// persist tries a step several times, as another fault may break its connection at any moment.
+func persist(ctx context.Context, step func() error) (err error) {
+	const attempts, pause = 10, 100 * time.Millisecond
 	for range attempts {
-		await(ctx, r.end+healTime, func() bool { return r.outages.Load() == 0 })
 		if err = step(); err == nil || !sleepUntil(ctx, journal.Now()+pause) {
 			break
 		}

@@ -28,7 +28,12 @@ type run struct {
 	// nodes has node 1 first.
 	nodes []nodeState
 	// outages counts the faults that have the server down or read-only.
-	outages atomic.Int32
+	outages           atomic.Int32
+	crashed, readOnly condition
+	serverClock       serverClock
+	// outsiders has the ids of the connections on which faults hold a transaction open.
+	outsiders sync.Map
+	planted   atomic.Int32
 }
 
 // Run applies each fault at its time after began, a reading of journal.Now, and returns once all are undone.

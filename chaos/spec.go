@@ -32,6 +32,7 @@ type Spec struct {
 	Every   time.Duration `yaml:"every,omitempty"`
 	Count   int           `yaml:"count,omitempty"`
 	Indexes []Index       `yaml:"indexes,omitempty"`
+	Rows    []Planting    `yaml:"rows,omitempty"`
 }
 
 // Node is a node's number, counting from 1, or AllNodes.

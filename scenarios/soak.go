@@ -57,6 +57,10 @@ var recipes = []recipe{
 	{kind: "skew", needs: itsNode, longest: 2, fill: func(s *chaos.Spec, r *rand.Rand) {
 		s.By = []time.Duration{time.Second, 30 * time.Second, 8 * time.Minute}[r.IntN(3)] * time.Duration(1-2*r.IntN(2))
 	}},
+	{kind: "hold-lock", needs: allClaims, takes: allClaims, longest: 0.8},
+	{kind: "hold-triggers", needs: allClaims, longest: 1},
+	{kind: "old-snapshot", longest: 2},
+	{kind: "terminate", takes: server, settle: time.Second},
 	{kind: "db-crash", takes: server, settle: 5 * time.Second},
 }
 
@@ -121,6 +125,9 @@ func (s *Scenario) drawFaults() error {
 		next := drawn{recipe: allowed[random.IntN(len(allowed))]}
 		longest := time.Duration(next.longest * float64(s.Cluster.Lease))
 		next.Spec = chaos.Spec{At: at, Fault: next.kind, For: min(between(proof, longest), s.Duration-at)}
+		if !slices.Contains(next.Keys(), "for") {
+			next.For = 0
+		}
 		if next.needs&itsNode != 0 {
 			next.Node = chaos.Node(1 + random.IntN(s.Cluster.Nodes))
 		}

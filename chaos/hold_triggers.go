@@ -1,0 +1,71 @@
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+
+	"github.com/qbench/qbench/internal/field"
+	"github.com/qbench/qbench/internal/journal"
+)
+
+const defaultHeldTriggers = 50
+
+var holdTriggers = fault{
+	kind: "hold-triggers", keys: []string{"for", "count"}, needs: needServer, impact: journal.Slows,
+	validate: func(s Spec) error { return field.Between("count", cmp.Or(s.Count, defaultHeldTriggers), 1, 10_000) },
+	inject: func(ctx context.Context, in *injection) error {
+		row := in.sql("SELECT NEXT_FIRE_TIME FROM {TRIGGERS} WHERE SCHED_NAME = ? AND TRIGGER_NAME = ? AND TRIGGER_GROUP = ?")
+		keys, err := in.nextDue(ctx, cmp.Or(in.Count, defaultHeldTriggers))
+		if err != nil {
+			return err
+		}
+		return in.asOutsider(ctx, sql.LevelReadCommitted, func(tx outsider) error {
+			var held int
+			var first triggerKey
+			var firstDue int64
+			// By primary key, or MySQL would lock more than it returns. Never waiting, so as not to deadlock with a claim.
+			for _, key := range keys {
+				due, err := column[int64](ctx, tx, row+" AND NEXT_FIRE_TIME > 0 FOR UPDATE SKIP LOCKED", in.Scheduler, key.name, key.group)
+				if err != nil {
+					return err
+				}
+				if held += len(due); len(due) > 0 && (firstDue == 0 || due[0] < firstDue) {
+					first, firstDue = key, due[0]
+				}
+			}
+			in.conclude(false, "none of %s came due while held", count(held, "locked trigger"))
+			awaitEvery(ctx, queryEvery, in.until(), func() bool {
+				if now, err := in.databaseNow(ctx); err != nil || held == 0 || now < firstDue {
+					return false
+				}
+				if locked, err := in.isLocked(ctx, row, in.Scheduler, first.name, first.group); err == nil && locked {
+					in.conclude(true, "%s held; the first came due, and a second connection was refused it", count(held, "trigger row"))
+				}
+				return in.record.TookEffect
+			})
+			in.hold(ctx)
+			return nil
+		})
+	},
+}
+
+type triggerKey struct{ name, group string }
+
+func (in *injection) nextDue(ctx context.Context, limit int) ([]triggerKey, error) {
+	rows, err := in.DB.QueryContext(ctx, in.sql(`SELECT TRIGGER_NAME, TRIGGER_GROUP FROM {TRIGGERS}
+		WHERE SCHED_NAME = ? AND TRIGGER_STATE = 'WAITING' ORDER BY NEXT_FIRE_TIME LIMIT ?`), in.Scheduler, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var keys []triggerKey
+	for rows.Next() {
+		var key triggerKey
+		if err := rows.Scan(&key.name, &key.group); err != nil {
+			return nil, err
+		}
+		keys = append(keys, key)
+	}
+	return keys, rows.Err()
+}
