@@ -1,0 +1,118 @@
+// Package dialect declares what package store needs of a database: its SQL, how it binds many rows at
+// once, and what its errors mean. Applications do not need it.
+package dialect
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/qbench/qbench/engine"
+	"github.com/qbench/qbench/schema"
+)
+
+// Driver connects to one database.
+type Driver interface {
+	Dialect() schema.Dialect
+	// DB serves creating and inspecting the tables.
+	DB() *sql.DB
+	SQL(live *schema.Live) SQL
+	// Pool returns up to size connections, opened on demand. Only a pool that lends may be asked to.
+	Pool(size int, lends bool) (Pool, error)
+	// Borrow sends statements on a transaction of the application's.
+	Borrow(tx engine.Tx) (Sender, error)
+	Close()
+}
+
+// Pool hands out connections.
+type Pool interface {
+	Acquire(ctx context.Context) (Conn, error)
+	Close()
+}
+
+// Sender runs statements in order, in as few round trips as it can, and stops at the first error.
+type Sender interface {
+	Send(ctx context.Context, statements ...*Statement) error
+}
+
+// Conn is a connection from a [Pool].
+type Conn interface {
+	Sender
+	// Lend begins a transaction with the given statements, which have no arguments, for a job to use.
+	Lend(ctx context.Context, begin []*Statement) (engine.Tx, error)
+	// Release returns the connection to its pool, or closes it.
+	Release(discard bool)
+}
+
+// SQL is the text that differs between databases. In it, t is the table and u the bound rows.
+type SQL interface {
+	// Now is the database's clock in epoch milliseconds, constant within a statement.
+	Now() string
+	// Begin starts a READ COMMITTED transaction that EndSessions can find by its tag.
+	Begin(tag Tag) []*Statement
+	// Untag precedes the COMMIT or ROLLBACK of such a transaction.
+	Untag(tag Tag) []*Statement
+	// EndSessions ends the open transactions of a node, or with a number in the tag that one alone.
+	EndSessions(ctx context.Context, via Sender, tag Tag) error
+	// Tune bounds lock waits and steadies the planner, until the transaction ends.
+	Tune() []*Statement
+	// SaveTuning reads what Tune changes. Once those statements have run, restore gives those that put it back.
+	SaveTuning() (save []*Statement, restore func() []*Statement)
+	// Analyze refreshes the statistics of a table that has just grown by rows, if they matter.
+	Analyze(table string, rows int) []*Statement
+
+	// Lock is the clause that ends a SELECT.
+	Lock(mode Lock) string
+	// LocksAllItSorts is set where ORDER BY with LIMIT also locks rows that it does not return.
+	LocksAllItSorts() bool
+	// KeepExisting is the clause that makes an INSERT skip a row whose key exists.
+	KeepExisting() string
+
+	// Source binds rows as a FROM item u, with the column n counting from 1, and c0, c1... for Rows.Columns.
+	Source(s *Statement, rows Rows) string
+	// Value is column i of Source as the table stores it.
+	Value(i int, column Column) string
+	// Match is the WHERE clause, perhaps with an ORDER BY, that finds the rows of t for one row of u.
+	Match(s *Statement, rows Rows, filter string) string
+	// Find selects u.n and columns from the rows that match.
+	Find(s *Statement, rows Rows, columns, filter, lock string) string
+	// Update applies assignments to rows by primary key. An earlier statement must have locked them.
+	Update(s *Statement, rows Rows, assignments [][2]string) string
+	// Delete removes rows by primary key. Unless locked, they must be rows that nothing updates.
+	Delete(s *Statement, rows Rows) string
+
+	Classify(err error) Failure
+}
+
+// Tag marks a transaction, so that it can be ended from another connection.
+// Node has only letters, digits, dots, dashes and a colon.
+type Tag struct {
+	Node   string
+	Number int64
+}
+
+// Lock is a way to lock selected rows.
+type Lock int
+
+// The ways to lock.
+const (
+	NoLock Lock = iota
+	// Share keeps others from Exclusive.
+	Share
+	Exclusive
+	// SkipLocked takes the rows for an update, leaving out those that another transaction has.
+	SkipLocked
+)
+
+// Failure is the meaning of a server's error.
+type Failure int
+
+// The kinds of failure.
+const (
+	// Permanent is any error that the others do not cover.
+	Permanent Failure = iota
+	// Conflict is a deadlock, a lock wait that timed out, or a failed serialization.
+	Conflict
+	Duplicate
+	// ReadOnly means that the connection leads to a server that takes no writes.
+	ReadOnly
+)

@@ -1,0 +1,214 @@
+// Package sqlconn sends the store's statements through database/sql.
+package sqlconn
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/qbench/qbench/engine"
+	"github.com/qbench/qbench/schema"
+	"github.com/qbench/qbench/store/dialect"
+)
+
+// Querier is a transaction that its user cannot end. *sql.Tx has the same methods.
+type Querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// Tx is a database/sql transaction as an [engine.Tx].
+type Tx struct {
+	Querier
+	Dialect schema.Dialect
+}
+
+// Database implements [engine.Tx].
+func (t Tx) Database() string { return string(t.Dialect) }
+
+// Borrow returns a sender on tx, if that is a [Tx] of the dialect.
+func Borrow(tx engine.Tx, own schema.Dialect) (dialect.Sender, error) {
+	if tx, ok := tx.(Tx); ok && tx.Dialect == own {
+		return sender{tx.Querier, own, false}, nil
+	}
+	return nil, WrongDatabase(tx, own)
+}
+
+// WrongDatabase is the error for a transaction that is not on the store's kind of database.
+func WrongDatabase(tx engine.Tx, own schema.Dialect) error {
+	return fmt.Errorf("%w transaction: one is on %s, the other on %s", engine.ErrInvalid, tx.Database(), own)
+}
+
+// Transactional adapts a job body to [engine.Transactional].
+func Transactional(own schema.Dialect, body func(context.Context, Querier, *engine.Fire) error) engine.JobFunc {
+	return engine.Transactional(func(ctx context.Context, tx engine.Tx, fire *engine.Fire) error {
+		lent, ok := tx.(Tx)
+		if !ok || lent.Dialect != own {
+			return WrongDatabase(tx, own)
+		}
+		return body(ctx, lent.Querier, fire)
+	})
+}
+
+type pool struct {
+	db      *sql.DB
+	dialect schema.Dialect
+	joins   bool
+}
+
+// NewPool takes db over. With joins, statements travel as one text, which the driver must allow.
+func NewPool(db *sql.DB, size int, own schema.Dialect, joins bool) dialect.Pool {
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return pool{db, own, joins}
+}
+
+func (p pool) Acquire(ctx context.Context) (dialect.Conn, error) {
+	c, err := p.db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return conn{sender{c, p.dialect, p.joins}, c}, nil
+}
+
+func (p pool) Close() { _ = p.db.Close() } // Nothing is left to flush.
+
+type conn struct {
+	sender
+	conn *sql.Conn
+}
+
+func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, error) {
+	return Tx{struct{ Querier }{c.conn}, c.dialect}, c.Send(ctx, begin...)
+}
+
+func (c conn) Release(discard bool) {
+	if discard {
+		_ = c.conn.Raw(func(any) error { return driver.ErrBadConn }) // This error is how database/sql is told to close it.
+	}
+	_ = c.conn.Close()
+}
+
+type sender struct {
+	querier Querier
+	dialect schema.Dialect
+	joins   bool
+}
+
+// largestJoin keeps joined statements well under the server's packet limit.
+const largestJoin = 1 << 20
+
+func (s sender) Send(ctx context.Context, statements ...*dialect.Statement) error {
+	var next request
+	for i, statement := range statements {
+		next.add(statement, s.dialect)
+		if !s.joins || next.size > largestJoin || i == len(statements)-1 {
+			if err := next.run(ctx, s.querier); err != nil {
+				return err
+			}
+			next = request{}
+		}
+	}
+	return nil
+}
+
+// request is one round trip.
+type request struct {
+	texts   []string
+	args    []any
+	size    int
+	readers []func(*dialect.Row)
+}
+
+var placeholder = regexp.MustCompile(`\$\d+`)
+
+func (r *request) add(statement *dialect.Statement, own schema.Dialect) {
+	if statement.Row != nil {
+		r.readers = append(r.readers, statement.Row)
+	}
+	if own == schema.Postgres {
+		r.texts, r.args = append(r.texts, statement.Text()), Values(statement)
+		return
+	}
+	r.texts = append(r.texts, placeholder.ReplaceAllStringFunc(statement.Text(), func(numbered string) string {
+		number, _ := strconv.Atoi(numbered[1:]) // The pattern admits only digits.
+		text := statement.Args[number-1].Text
+		r.args, r.size = append(r.args, text), r.size+len(text)
+		return "?"
+	}))
+}
+
+func (r *request) run(ctx context.Context, querier Querier) error {
+	text := strings.Join(r.texts, ";\n")
+	if len(r.readers) == 0 {
+		_, err := querier.ExecContext(ctx, text, r.args...)
+		return err
+	}
+	rows, err := querier.QueryContext(ctx, text, r.args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	// The driver passes over the results of statements that return no rows, but reports their errors.
+	for _, reader := range r.readers {
+		if err := readAll(rows, reader); err != nil {
+			return err
+		}
+		if len(r.texts) > 1 {
+			rows.NextResultSet()
+		}
+	}
+	return errors.Join(rows.Err(), rows.Close())
+}
+
+func readAll(rows *sql.Rows, reader func(*dialect.Row)) error {
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	columns, err := rows.Columns()
+	if err != nil {
+		return err
+	}
+	values, targets := make([][]byte, len(columns)), make([]any, len(columns))
+	for i := range values {
+		targets[i] = (*sql.RawBytes)(&values[i])
+	}
+	var row dialect.Row
+	for rows.Next() {
+		// Scan would otherwise format a number into the buffer of the row before, which is the driver's.
+		clear(values)
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		row.Values = values
+		reader(&row)
+	}
+	return rows.Err()
+}
+
+// Values returns a statement's arguments as strings and slices, for a driver that binds arrays.
+func Values(statement *dialect.Statement) []any {
+	values := make([]any, len(statement.Args))
+	for i, arg := range statement.Args {
+		switch {
+		case arg.Column == nil:
+			values[i] = arg.Text
+		case arg.Column.Kind == dialect.Text:
+			values[i] = arg.Column.Texts
+		case arg.Column.Kind == dialect.Int:
+			values[i] = arg.Column.Ints
+		case arg.Column.Kind == dialect.Bool:
+			values[i] = arg.Column.Bools
+		default:
+			values[i] = arg.Column.Blobs
+		}
+	}
+	return values
+}

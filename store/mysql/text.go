@@ -1,0 +1,146 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/qbench/qbench/schema"
+	"github.com/qbench/qbench/store/dialect"
+	"github.com/qbench/qbench/store/internal/sqlconn"
+)
+
+// text implements [dialect.SQL].
+type text struct{ live *schema.Live }
+
+// Now avoids UNIX_TIMESTAMP, which is ambiguous in the session zone's repeated hour.
+func (text) Now() string {
+	return "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6)) DIV 1000)"
+}
+
+// A tag is a pair of named locks, which any account can look up, on either server.
+func lockName(tag dialect.Tag, connection string) string {
+	return fmt.Sprintf("CONCAT('%s/%d/', %s)", tag.Node, tag.Number, connection)
+}
+
+func bothLocks(name, call string, tag dialect.Tag) *dialect.Statement {
+	const own = "CONNECTION_ID()"
+	return &dialect.Statement{Name: name, SQL: "DO " + fmt.Sprintf(call, lockName(dialect.Tag{Node: tag.Node}, own)) + ", " + fmt.Sprintf(call, lockName(tag, own))}
+}
+
+func (text) Begin(tag dialect.Tag) []*dialect.Statement {
+	return []*dialect.Statement{
+		bothLocks("tag", "GET_LOCK(%s, 0)", tag),
+		{Name: "isolate", SQL: "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"},
+		{Name: "begin", SQL: "START TRANSACTION"},
+	}
+}
+
+func (text) Untag(tag dialect.Tag) []*dialect.Statement {
+	return []*dialect.Statement{bothLocks("untag", "RELEASE_LOCK(%s)", tag)}
+}
+
+func (text) EndSessions(ctx context.Context, via dialect.Sender, tag dialect.Tag) error {
+	var ids []int64
+	err := via.Send(ctx, &dialect.Statement{
+		Name: "find-sessions", Row: func(r *dialect.Row) { ids = append(ids, r.Int()) },
+		SQL: "SELECT ID FROM information_schema.PROCESSLIST WHERE ID <> CONNECTION_ID() AND IS_USED_LOCK(" + lockName(tag, "ID") + ") IS NOT NULL",
+	})
+	for _, id := range ids {
+		const unknownThread = 1094
+		if killErr := via.Send(ctx, &dialect.Statement{Name: "end-session", SQL: fmt.Sprint("KILL ", id)}); number(killErr) != unknownThread {
+			err = cmp.Or(err, killErr)
+		}
+	}
+	return err
+}
+
+// Tune has nothing to add: the limits on lock waits are set on connecting.
+func (text) Tune() []*dialect.Statement { return nil }
+
+func (x text) SaveTuning() ([]*dialect.Statement, func() []*dialect.Statement) { return nil, x.Tune }
+
+// Analyze has nothing to do: a foreign key names its index.
+func (text) Analyze(string, int) []*dialect.Statement { return nil }
+
+func (text) Lock(mode dialect.Lock) string {
+	return [...]string{
+		dialect.Share: " LOCK IN SHARE MODE", dialect.Exclusive: " FOR UPDATE", dialect.SkipLocked: " FOR UPDATE SKIP LOCKED",
+	}[mode]
+}
+
+func (text) LocksAllItSorts() bool { return true }
+func (text) KeepExisting() string  { return " ON DUPLICATE KEY UPDATE SCHED_NAME = SCHED_NAME" }
+
+// Source gives each text the collation of its table column, or a join on it could use no index.
+func (x text) Source(s *dialect.Statement, rows dialect.Rows) string {
+	columns := []string{"n FOR ORDINALITY"}
+	for i, column := range rows.Columns {
+		kind := "BIGINT"
+		switch live := x.live.Columns[rows.Table][column.Name]; column.Kind {
+		case dialect.Text:
+			kind = fmt.Sprintf("VARCHAR(%d) CHARACTER SET %s COLLATE %s", min(cmp.Or(live.Width, 1000), 4000), live.Charset, live.Collation)
+		case dialect.Blob:
+			kind = "LONGTEXT CHARACTER SET ascii"
+		case dialect.Int, dialect.Bool:
+		}
+		columns = append(columns, fmt.Sprintf("c%d %s PATH '$[%d]'", i, kind, i))
+	}
+	return "JSON_TABLE(" + s.Bind(sqlconn.JSON(rows)) + ", '$[*]' COLUMNS (" + strings.Join(columns, ", ") + ")) u"
+}
+
+func (text) Value(i int, column dialect.Column) string {
+	if column.Kind == dialect.Blob {
+		return "UNHEX(" + dialect.SourceColumn(i) + ")"
+	}
+	return dialect.SourceColumn(i)
+}
+
+func (text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
+	return "WHERE " + rows.Equalities(s, 0) + filter
+}
+
+// joined drives the table from the bound rows. Left to itself the server scans a small table, and so
+// waits for, and deadlocks on, rows of other nodes.
+func (x text) joined(s *dialect.Statement, rows dialect.Rows) string {
+	hint := ""
+	if rows.Primary {
+		hint = " FORCE INDEX (PRIMARY)"
+	}
+	return x.Source(s, rows) + " STRAIGHT_JOIN " + rows.TableName + " t" + hint
+}
+
+func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, lock string) string {
+	return "SELECT u.n, " + columns + " FROM " + x.joined(s, rows) + " " + x.Match(s, rows, filter) + lock
+}
+
+func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
+	return "UPDATE " + x.joined(s, rows) + " SET " + dialect.Assign("t.", assignments) + " " + x.Match(s, rows, "")
+}
+
+func (x text) Delete(s *dialect.Statement, rows dialect.Rows) string {
+	return "DELETE t FROM " + x.joined(s, rows) + " " + x.Match(s, rows, "")
+}
+
+func (text) Classify(err error) dialect.Failure {
+	switch number(err) {
+	case 1205, 1213, 1020, 1412: // lock wait, deadlock, row changed since the snapshot, table redefined
+		return dialect.Conflict
+	case 1062:
+		return dialect.Duplicate
+	case 1290, 1792, 1836:
+		return dialect.ReadOnly
+	}
+	return dialect.Permanent
+}
+
+func number(err error) uint16 {
+	if serverErr, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return serverErr.Number
+	}
+	return 0
+}

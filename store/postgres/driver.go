@@ -1,0 +1,106 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/qbench/qbench/engine"
+	"github.com/qbench/qbench/schema"
+	"github.com/qbench/qbench/store/dialect"
+	"github.com/qbench/qbench/store/internal/sqlconn"
+)
+
+type driver struct {
+	config *pgxpool.Config
+	db     *sql.DB
+}
+
+// NewDriver returns the driver that [Open] uses. It does not connect.
+func NewDriver(url string) (dialect.Driver, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	conn := config.ConnConfig
+	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)
+	if conn.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // A pooler would lose named statements.
+	}
+	db := stdlib.OpenDB(*conn)
+	db.SetMaxIdleConns(0)
+	return driver{config, db}, nil
+}
+
+func (driver) Dialect() schema.Dialect      { return schema.Postgres }
+func (d driver) DB() *sql.DB                { return d.db }
+func (driver) SQL(*schema.Live) dialect.SQL { return text{} }
+func (d driver) Close()                     { _ = d.db.Close() } // It holds no connection by now.
+
+func (d driver) Pool(size int, _ bool) (dialect.Pool, error) {
+	config := d.config.Copy()
+	config.MaxConns, config.MinConns = int32(min(size, math.MaxInt32)), 0
+	// A dead connection fails its first statement just as well, and that is retried.
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
+	p, err := pgxpool.NewWithConfig(context.Background(), config)
+	return pool{p}, err
+}
+
+func (driver) Borrow(tx engine.Tx) (dialect.Sender, error) {
+	if tx, ok := tx.(pgxTx); ok {
+		return borrowed{tx.Tx}, nil
+	}
+	return sqlconn.Borrow(tx, schema.Postgres)
+}
+
+type pool struct{ *pgxpool.Pool }
+
+func (p pool) Acquire(ctx context.Context) (dialect.Conn, error) {
+	c, err := p.Pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return conn{c, p.Pool}, nil
+}
+
+type conn struct {
+	conn *pgxpool.Conn
+	pool *pgxpool.Pool
+}
+
+func (c conn) Send(ctx context.Context, statements ...*dialect.Statement) error {
+	return send(ctx, c.conn.Conn(), statements)
+}
+
+func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, error) {
+	query := ""
+	for _, statement := range begin {
+		query += statement.Text() + ";"
+	}
+	tx, err := c.conn.Conn().BeginTx(ctx, pgx.TxOptions{BeginQuery: query})
+	return pgxTx{tx}, err
+}
+
+// Release takes the idle connections along with a discarded one, since what ended it has most likely ended them.
+func (c conn) Release(discard bool) {
+	if discard {
+		c.pool.Reset()
+	}
+	c.conn.Release()
+}
+
+type borrowed struct{ tx pgx.Tx }
+
+func (b borrowed) Send(ctx context.Context, statements ...*dialect.Statement) error {
+	// Only the transaction knows whether it has ended, and its connection may be someone else's if it has.
+	if err := b.tx.SendBatch(ctx, &pgx.Batch{}).Close(); err != nil {
+		return err
+	}
+	return send(ctx, b.tx.Conn(), statements)
+}

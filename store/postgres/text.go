@@ -1,0 +1,160 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/qbench/qbench/store/dialect"
+)
+
+// text implements [dialect.SQL].
+type text struct{}
+
+// Now is a subquery so that it can bound an index scan. now() would be the start of the transaction.
+func (text) Now() string {
+	return "(SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint)"
+}
+
+func applicationName(tag dialect.Tag) string {
+	if tag.Number == 0 {
+		return tag.Node + "/"
+	}
+	return fmt.Sprintf("%s/%d/", tag.Node, tag.Number)
+}
+
+func (text) Begin(tag dialect.Tag) []*dialect.Statement {
+	return []*dialect.Statement{
+		{Name: "begin", SQL: "BEGIN ISOLATION LEVEL READ COMMITTED"},
+		{Name: "tag", SQL: "SET LOCAL application_name = '" + applicationName(tag) + "'"},
+	}
+}
+
+func (text) Untag(dialect.Tag) []*dialect.Statement { return nil }
+
+func (text) EndSessions(ctx context.Context, via dialect.Sender, tag dialect.Tag) error {
+	s := &dialect.Statement{Name: "end-sessions", Row: dialect.Discard}
+	s.SQL = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND starts_with(application_name, " +
+		s.Bind(applicationName(tag)) + ")"
+	return via.Send(ctx, s)
+}
+
+// tuning leaves the planner only nested loops over ordered index scans. Statistics of these tables
+// are often missing or say "empty", and the plans that follow from that are quadratic.
+var tuning = [][2]string{
+	{"enable_seqscan", "off"}, {"enable_bitmapscan", "off"}, {"enable_sort", "off"},
+	{"enable_hashjoin", "off"}, {"enable_mergejoin", "off"}, {"jit", "off"},
+	// A foreign key's plan must not hang on a group name that the statistics have yet to see.
+	{"plan_cache_mode", "force_generic_plan"},
+	{"lock_timeout", "2s"},
+	// For a frozen process that no peer evicts, since it only schedules.
+	{"idle_in_transaction_session_timeout", "60s"},
+	{"bytea_output", "hex"},
+}
+
+func setAll(value func(s *dialect.Statement, i int) string) []*dialect.Statement {
+	s := &dialect.Statement{Name: "tune", Row: dialect.Discard}
+	calls := make([]string, len(tuning))
+	for i, setting := range tuning {
+		calls[i] = "set_config('" + setting[0] + "', " + value(s, i) + ", true)"
+	}
+	s.SQL = "SELECT " + strings.Join(calls, ", ")
+	return []*dialect.Statement{s}
+}
+
+var tune = setAll(func(_ *dialect.Statement, i int) string { return "'" + tuning[i][1] + "'" })
+
+func (text) Tune() []*dialect.Statement { return tune }
+
+func (text) SaveTuning() ([]*dialect.Statement, func() []*dialect.Statement) {
+	saved, calls := make([]string, len(tuning)), make([]string, len(tuning))
+	for i, setting := range tuning {
+		calls[i] = "current_setting('" + setting[0] + "')"
+	}
+	save := &dialect.Statement{Name: "save-tuning", SQL: "SELECT " + strings.Join(calls, ", "), Row: func(r *dialect.Row) {
+		for i := range saved {
+			saved[i] = r.Text()
+		}
+	}}
+	return []*dialect.Statement{save}, func() []*dialect.Statement {
+		return setAll(func(s *dialect.Statement, i int) string { return s.Bind(saved[i]) })
+	}
+}
+
+// Analyze acts only when the table has at least doubled since its statistics were taken.
+func (text) Analyze(table string, rows int) []*dialect.Statement {
+	return []*dialect.Statement{{Name: "analyze", SQL: fmt.Sprintf(
+		"DO $$ BEGIN IF (SELECT reltuples FROM pg_class WHERE oid = '%[1]s'::regclass) < %[2]d THEN ANALYZE (SKIP_LOCKED) %[1]s; END IF; END $$",
+		table, rows)}}
+}
+
+func (text) Lock(mode dialect.Lock) string {
+	return [...]string{
+		dialect.Share: " FOR KEY SHARE", dialect.Exclusive: " FOR UPDATE", dialect.SkipLocked: " FOR NO KEY UPDATE SKIP LOCKED",
+	}[mode]
+}
+
+func (text) LocksAllItSorts() bool { return false }
+func (text) KeepExisting() string  { return " ON CONFLICT DO NOTHING" }
+
+var arrayTypes = [...]string{dialect.Text: "text[]", dialect.Int: "bigint[]", dialect.Bool: "boolean[]", dialect.Blob: "bytea[]"}
+
+func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
+	arrays, names := make([]string, len(rows.Columns)), make([]string, len(rows.Columns))
+	for i := range rows.Columns {
+		arrays[i] = s.BindColumn(&rows.Columns[i]) + "::" + arrayTypes[rows.Columns[i].Kind]
+		names[i] = fmt.Sprint("c", i)
+	}
+	return "unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY u(" + strings.Join(names, ", ") + ", n)"
+}
+
+func (text) Value(i int, _ dialect.Column) string { return dialect.SourceColumn(i) }
+
+// Match asks for the name as an ordered range. With sorting off, only an index that starts with the
+// name can give that, whereas an equality would let the planner take the index on the group.
+func (text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
+	name := "t." + rows.Columns[0].Name
+	return fmt.Sprintf("WHERE %s AND %s BETWEEN u.c0 AND u.c0%s ORDER BY %s", rows.Equalities(s, 1), name, filter, name)
+}
+
+// joined pairs each row of u with its matches, as k.
+func (x text) joined(s *dialect.Statement, rows dialect.Rows, columns, filter, lock string) string {
+	limit := ""
+	if rows.Primary {
+		limit = " LIMIT 1"
+	}
+	return fmt.Sprintf("%s, LATERAL (SELECT %s FROM %s t %s%s%s) k",
+		x.Source(s, rows), columns, rows.TableName, x.Match(s, rows, filter), limit, lock)
+}
+
+func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, lock string) string {
+	return "SELECT u.n, k.* FROM " + x.joined(s, rows, columns, filter, lock)
+}
+
+func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
+	return fmt.Sprintf("UPDATE %s w SET %s FROM %s WHERE w.ctid = k.address",
+		rows.TableName, dialect.Assign("", assignments), x.joined(s, rows, "t.ctid AS address", "", ""))
+}
+
+func (x text) Delete(s *dialect.Statement, rows dialect.Rows) string {
+	return fmt.Sprintf("DELETE FROM %s w USING %s WHERE w.ctid = k.address", rows.TableName, x.joined(s, rows, "t.ctid AS address", "", ""))
+}
+
+func (text) Classify(err error) dialect.Failure {
+	serverErr, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return dialect.Permanent
+	}
+	switch serverErr.Code {
+	case "40001", "40P01", "55P03": // serialization failure, deadlock, lock not available
+		return dialect.Conflict
+	case "23505":
+		return dialect.Duplicate
+	case "25006":
+		return dialect.ReadOnly
+	}
+	return dialect.Permanent
+}

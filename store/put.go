@@ -1,0 +1,222 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/qbench/qbench/engine"
+	"github.com/qbench/qbench/engine/schedule"
+	"github.com/qbench/qbench/schema"
+	"github.com/qbench/qbench/store/dialect"
+)
+
+// put is one transaction that stores a batch.
+type put struct {
+	mode     engine.PutMode
+	jobs     []*jobRow
+	triggers []*triggerRow
+
+	now            time.Time
+	pauses         *pauses
+	calendars      calendars
+	storedJobs     map[engine.Key]*jobRow
+	storedTriggers map[engine.Key]*triggerRow
+}
+
+// Put implements [engine.Catalog].
+func (c catalog) Put(ctx context.Context, batch engine.Batch) error {
+	jobs, triggers := each(batch.Jobs, newJobRow), each(batch.Triggers, newTriggerRow)
+	for _, job := range jobs {
+		if err := c.checkJob(job); err != nil {
+			return fmt.Errorf("%w job %s: %w", engine.ErrInvalid, job.Key, err)
+		}
+	}
+	for i, trigger := range triggers {
+		if err := c.checkTrigger(trigger, batch.Triggers[i].Data); err != nil {
+			return fmt.Errorf("%w trigger %s: %w", engine.ErrInvalid, trigger.key, err)
+		}
+	}
+	return c.write(ctx, func(t *tx) error {
+		// Each attempt changes copies of its own.
+		p := &put{
+			mode:     batch.Mode,
+			jobs:     each(jobs, func(j *jobRow) *jobRow { return new(*j) }),
+			triggers: each(triggers, func(r *triggerRow) *triggerRow { return new(*r) }),
+		}
+		if err := p.read(t); err != nil {
+			return err
+		}
+		return p.write(t)
+	})
+}
+
+func (p *put) read(t *tx) error {
+	t.takeLock(pauseAccess, dialect.Share)
+	t.readClock(&p.now)
+	p.pauses = t.findPauses(each(p.triggers, func(r *triggerRow) string { return r.key.Group }))
+	p.calendars = t.findCalendars(p.triggers, dialect.Share)
+
+	p.storedJobs, p.storedTriggers = map[engine.Key]*jobRow{}, map[engine.Key]*triggerRow{}
+	overwrite := dialect.Exclusive
+	if p.mode == engine.Create {
+		overwrite = dialect.NoLock
+	}
+	given := keySet(jobKeys(p.jobs))
+	t.findJobs("lock-jobs", jobKeys(p.jobs), overwrite, p.storedJobs)
+	t.findJobs("share-jobs", where(jobsOf(p.triggers), func(key engine.Key) bool { return key.Name != "" && !given[key] }),
+		dialect.Share, p.storedJobs)
+	t.findTriggers("lock-triggers", triggerKeys(p.triggers), overwrite, p.storedTriggers)
+	if err := t.flush(); err != nil || p.mode != engine.Declare {
+		return err
+	}
+	t.findSchedules(slices.Collect(maps.Values(p.storedTriggers)))
+	return t.flush()
+}
+
+func (p *put) write(t *tx) error {
+	given := keySet(jobKeys(p.jobs))
+	for _, job := range p.jobs {
+		if stored := p.storedJobs[job.Key]; stored != nil {
+			if err := p.mayOverwrite(job.Key, stored.Key); err != nil {
+				return fmt.Errorf("job %s: %w", job.Key, err)
+			}
+		}
+	}
+	var added, replaced, former []*triggerRow
+	for _, trigger := range p.triggers {
+		stored := p.storedTriggers[trigger.key]
+		if err := p.place(trigger, stored, given); err != nil {
+			return fmt.Errorf("trigger %s: %w", trigger.key, err)
+		}
+		switch {
+		case stored != nil:
+			replaced, former = append(replaced, trigger), append(former, stored)
+		case trigger.state != complete:
+			added = append(added, trigger)
+		}
+	}
+
+	var addedJobs, replacedJobs []*jobRow
+	triggered, declared := keySet(jobsOf(added)), keySet(jobsOf(p.triggers))
+	for _, job := range p.jobs {
+		switch stored := p.storedJobs[job.Key]; {
+		case stored != nil:
+			if p.mode == engine.Declare && job.PersistData {
+				job.data = stored.data
+			}
+			replacedJobs = append(replacedJobs, job)
+		case job.Durable || triggered[job.Key]:
+			addedJobs = append(addedJobs, job)
+		case !declared[job.Key]:
+			return fmt.Errorf("%w job %s: without a trigger it must be Durable", engine.ErrInvalid, job.Key)
+		}
+	}
+
+	t.insert("insert-jobs", jobRows(addedJobs))
+	t.analyze(schema.JobDetails, len(addedJobs))
+	t.update("replace-jobs", jobRows(replacedJobs))
+	t.insertTriggers(added)
+	t.deleteSchedules(former)
+	t.update("replace-triggers", triggerRows(replaced))
+	t.insertSchedules(replaced)
+	return nil
+}
+
+func (p *put) mayOverwrite(key, stored engine.Key) error {
+	switch {
+	case key != stored:
+		return fmt.Errorf("%w: %s is stored", engine.ErrKeyCollision, stored)
+	case p.mode == engine.Create:
+		return engine.ErrExists
+	}
+	return nil
+}
+
+// place checks a trigger against what is stored, and gives it its position and state.
+func (p *put) place(trigger, stored *triggerRow, givenJobs map[engine.Key]bool) error {
+	if err := p.relate(trigger, stored, givenJobs); err != nil {
+		return err
+	}
+	calendar, err := p.calendars.of(trigger)
+	if err != nil {
+		return err
+	}
+	keeps := p.mode == engine.Declare && stored != nil && sameTimes(trigger, stored)
+	if trigger.cursor.Start.IsZero() {
+		trigger.cursor.Start = p.now
+	}
+	if keeps {
+		stored.cursor.Misfire = trigger.cursor.Misfire
+		trigger.cursor = stored.cursor
+	} else if err := p.begin(trigger, stored, calendar); err != nil {
+		return err
+	}
+
+	wasPaused := stored != nil && stored.isPaused()
+	// A stored trigger that was resumed by itself stays so, whatever its group.
+	if wasPaused || (stored == nil || stored.state == complete) && p.pauses.covers(trigger.key.Group) {
+		trigger.state = paused
+	}
+	trigger.completeIfSpent()
+	if trigger.state == complete && p.mode != engine.Declare {
+		return engine.ErrNeverFires
+	}
+	return nil
+}
+
+func (p *put) relate(trigger, stored *triggerRow, givenJobs map[engine.Key]bool) error {
+	if stored != nil {
+		if err := p.mayOverwrite(trigger.key, stored.key); err != nil {
+			return err
+		}
+		if trigger.job.Name != "" && trigger.job != stored.job {
+			return fmt.Errorf("%w for job %s; unschedule it first", engine.ErrExists, stored.job)
+		}
+		trigger.job = stored.job
+		return nil
+	}
+	switch job := p.storedJobs[trigger.job]; {
+	case p.mode == engine.Reschedule:
+		return engine.ErrNotFound
+	case !givenJobs[trigger.job] && (job == nil || job.Key != trigger.job):
+		return fmt.Errorf("job %s: %w", trigger.job, engine.ErrNotFound)
+	}
+	return nil
+}
+
+// begin finds a trigger's first fire. No time that its predecessor fired can come again.
+func (p *put) begin(trigger, stored *triggerRow, calendar schedule.Calendar) error {
+	cursor := &trigger.cursor
+	if over := !cursor.End.IsZero() && cursor.End.Before(p.now); over && p.mode == engine.Declare && cursor.Start.Equal(p.now) {
+		cursor.Start = cursor.End // A declaration outlives its end, and must not start to fail then.
+	}
+	if err := cursor.Validate(); err != nil {
+		return fmt.Errorf("%w: %w", engine.ErrInvalid, err)
+	}
+	if stored != nil {
+		cursor.Prev = stored.cursor.Prev
+	}
+	from := cursor.Start
+	if p.mode == engine.Declare {
+		from = p.now
+	}
+	cursor.SkipTo(from, calendar)
+	return nil
+}
+
+func sameTimes(declared, stored *triggerRow) bool {
+	a, b := declared.cursor, stored.cursor
+	return stored.unreadable == nil && schedule.Equal(a.Schedule, b.Schedule) && declared.calendar == stored.calendar &&
+		a.End.Equal(b.End) && (a.Start.IsZero() || a.Start.Equal(b.Start))
+}
+
+func keySet(keys []engine.Key) map[engine.Key]bool {
+	set := make(map[engine.Key]bool, len(keys))
+	for _, key := range keys {
+		set[key] = true
+	}
+	return set
+}

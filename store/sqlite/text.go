@@ -1,0 +1,85 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/qbench/qbench/store/dialect"
+	"github.com/qbench/qbench/store/internal/sqlconn"
+)
+
+// text implements [dialect.SQL]. A transaction holds the whole database, so there are no row locks,
+// and no session that another process could end.
+type text struct{}
+
+func (text) Now() string { return "(SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER))" }
+
+func (text) Begin(dialect.Tag) []*dialect.Statement {
+	return []*dialect.Statement{{Name: "begin", SQL: "BEGIN IMMEDIATE"}}
+}
+
+func (text) Untag(dialect.Tag) []*dialect.Statement                            { return nil }
+func (text) EndSessions(context.Context, dialect.Sender, dialect.Tag) error    { return nil }
+func (text) Tune() []*dialect.Statement                                        { return nil }
+func (x text) SaveTuning() ([]*dialect.Statement, func() []*dialect.Statement) { return nil, x.Tune }
+func (text) Analyze(string, int) []*dialect.Statement                          { return nil }
+func (text) Lock(dialect.Lock) string                                          { return "" }
+func (text) LocksAllItSorts() bool                                             { return false }
+func (text) KeepExisting() string                                              { return " ON CONFLICT DO NOTHING" }
+
+func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
+	columns := []string{"key + 1 AS n"}
+	for i := range rows.Columns {
+		columns = append(columns, fmt.Sprintf("value ->> %d AS c%d", i, i))
+	}
+	return "(SELECT " + strings.Join(columns, ", ") + " FROM json_each(" + s.Bind(sqlconn.JSON(rows)) + ")) u"
+}
+
+func (text) Value(i int, column dialect.Column) string {
+	if column.Kind == dialect.Blob {
+		return "unhex(" + dialect.SourceColumn(i) + ")"
+	}
+	return dialect.SourceColumn(i)
+}
+
+func (text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
+	return "WHERE " + rows.Equalities(s, 0) + filter
+}
+
+// Find uses CROSS JOIN, which SQLite does not reorder.
+func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, _ string) string {
+	return "SELECT u.n, " + columns + x.joined(s, rows, filter)
+}
+
+func (x text) joined(s *dialect.Statement, rows dialect.Rows, filter string) string {
+	return " FROM " + x.Source(s, rows) + " CROSS JOIN " + rows.TableName + " t " + x.Match(s, rows, filter)
+}
+
+func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
+	return fmt.Sprintf("UPDATE %s AS w SET %s FROM (SELECT t.rowid AS address, u.*%s) u WHERE w.rowid = u.address",
+		rows.TableName, dialect.Assign("", assignments), x.joined(s, rows, ""))
+}
+
+func (x text) Delete(s *dialect.Statement, rows dialect.Rows) string {
+	return fmt.Sprintf("DELETE FROM %s WHERE rowid IN (SELECT t.rowid%s)", rows.TableName, x.joined(s, rows, ""))
+}
+
+func (text) Classify(err error) dialect.Failure {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return dialect.Permanent
+	}
+	const primaryCode = 0xff
+	switch code := failure.Code(); {
+	case code&primaryCode == codes.SQLITE_BUSY, code&primaryCode == codes.SQLITE_LOCKED:
+		return dialect.Conflict
+	case code == codes.SQLITE_CONSTRAINT_PRIMARYKEY, code == codes.SQLITE_CONSTRAINT_UNIQUE:
+		return dialect.Duplicate
+	}
+	return dialect.Permanent
+}

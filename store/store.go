@@ -1,0 +1,146 @@
+// Package store keeps a scheduler's state in the stock Quartz tables, with Quartz's meaning for every column.
+// Open one with package postgres, mysql or sqlite.
+//
+// Transactions take their locks in one order: LOCKS rows, calendars, jobs, fired rows, triggers.
+// A claim goes the other way, but waits for nothing.
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/qbench/qbench/engine"
+	"github.com/qbench/qbench/schema"
+	"github.com/qbench/qbench/store/dialect"
+)
+
+// Locking is how nodes keep out of each other's way.
+type Locking string
+
+// The locking modes. Nodes of one cluster may differ.
+const (
+	// SkipLocked lets nodes claim side by side.
+	SkipLocked Locking = "skip-locked"
+	// RowLock takes the TRIGGER_ACCESS row first, as Quartz does, so one node works at a time.
+	RowLock Locking = "row-lock"
+)
+
+// Options set a [Store] up. The zero value uses existing tables under Quartz's default names.
+type Options struct {
+	// Cluster is Quartz's instanceName. Clusters with different names can share tables. Default "QuartzScheduler".
+	Cluster string
+	// Prefix is Quartz's tablePrefix. Default "QRTZ_".
+	Prefix string
+	// CreateTables makes missing tables, with the tuned indexes. Tables that all exist are left as they are.
+	CreateTables bool
+	// Locking defaults to SkipLocked.
+	Locking Locking
+	// Connections is the size of the pool for API calls and transactional jobs. Default 10.
+	// Each running scheduler has up to five more, which those cannot take from it.
+	Connections int
+	// JavaZone is the default time zone of the JVMs that wrote daily-time-interval triggers,
+	// since Quartz stores none for them. Default "UTC".
+	JavaZone string
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger
+}
+
+// Store implements [engine.Store]. It is safe for concurrent use.
+type Store struct{ catalog }
+
+// database is what all views of a store share.
+type database struct {
+	driver  dialect.Driver
+	sql     dialect.SQL
+	options Options
+	layout  schema.Layout
+	live    *schema.Live
+	calls   dialect.Pool
+}
+
+// Open returns a store on driver, which it then owns. The Open of each database's package calls it.
+func Open(ctx context.Context, driver dialect.Driver, options Options) (*Store, error) {
+	db := &database{driver: driver, options: options.withDefaults()}
+	db.layout = schema.Layout{Dialect: driver.Dialect(), Prefix: db.options.Prefix}
+	if err := db.prepare(ctx); err != nil {
+		driver.Close()
+		return nil, err
+	}
+	s := &Store{catalog{database: db, sessions: newClientSessions()}}
+	if err := s.createLockRows(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (o Options) withDefaults() Options {
+	o.Cluster = cmp.Or(o.Cluster, "QuartzScheduler")
+	o.Prefix = cmp.Or(o.Prefix, schema.DefaultPrefix)
+	o.Locking = cmp.Or(o.Locking, SkipLocked)
+	o.Connections = cmp.Or(o.Connections, 10)
+	o.JavaZone = cmp.Or(o.JavaZone, "UTC")
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	return o
+}
+
+func (db *database) prepare(ctx context.Context) (err error) {
+	if err := cmp.Or(db.options.check(), db.layout.Validate()); err != nil {
+		return fmt.Errorf("%w store options: %w", engine.ErrInvalid, err)
+	}
+	db.live, err = db.layout.Inspect(ctx, db.driver.DB())
+	if errors.Is(err, schema.ErrMissingTable) {
+		if !db.options.CreateTables {
+			return fmt.Errorf("%w; check Options.Prefix, or set Options.CreateTables", err)
+		}
+		if err := db.layout.Apply(ctx, db.driver.DB(), schema.Tuned.Indexes()); err != nil {
+			return err
+		}
+		db.live, err = db.layout.Inspect(ctx, db.driver.DB())
+	}
+	if err != nil {
+		return err
+	}
+	if _, dotNet := db.live.Columns[schema.SimpropTriggers]["TIME_ZONE_ID"]; dotNet {
+		return fmt.Errorf("tables %s* are Quartz.NET's, whose times are not milliseconds", db.options.Prefix)
+	}
+	if err := db.checkText(schema.Triggers, "SCHED_NAME", db.options.Cluster); err != nil {
+		return fmt.Errorf("%w store options: field Cluster: %w", engine.ErrInvalid, err)
+	}
+	db.sql = db.driver.SQL(db.live)
+	db.calls, err = db.driver.Pool(db.options.Connections, true)
+	return err
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Locking != SkipLocked && o.Locking != RowLock:
+		return fmt.Errorf("field Locking is %q, not %q or %q", o.Locking, SkipLocked, RowLock)
+	case o.Connections < 0:
+		return errors.New("field Connections is negative")
+	}
+	return checkZone(o.JavaZone)
+}
+
+// Close ends the store's connections. Stop its schedulers first.
+func (s *Store) Close() {
+	s.calls.Close()
+	s.driver.Close()
+}
+
+// catalog implements [engine.Catalog].
+type catalog struct {
+	*database
+	sessions *sessions
+	// borrowed is the application's transaction, if calls are to join one.
+	borrowed engine.Tx
+}
+
+// In implements [engine.Catalog].
+func (c catalog) In(tx engine.Tx) engine.Catalog {
+	c.borrowed = tx
+	return c
+}

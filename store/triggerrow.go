@@ -1,0 +1,143 @@
+package store
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/qbench/qbench/engine"
+	"github.com/qbench/qbench/engine/schedule"
+	"github.com/qbench/qbench/schema"
+	"github.com/qbench/qbench/store/dialect"
+)
+
+// Values of TRIGGER_STATE. Only Java writes ACQUIRED and PAUSED_BLOCKED.
+const (
+	waiting       = string(engine.Waiting)
+	paused        = string(engine.Paused)
+	blocked       = string(engine.Blocked)
+	complete      = string(engine.Complete)
+	broken        = string(engine.Broken)
+	acquired      = "ACQUIRED"
+	pausedBlocked = "PAUSED_BLOCKED"
+)
+
+// triggerRow is a row of TRIGGERS. Its cursor lacks a schedule and a misfire rule until findSchedules.
+type triggerRow struct {
+	key, job    engine.Key
+	description string
+	state, kind string
+	priority    int64
+	calendar    string
+	misfireCode int64
+	data        []byte
+	cursor      schedule.Cursor
+	// unreadable says why the cursor has no schedule.
+	unreadable error
+}
+
+const triggerColumns = "t.TRIGGER_NAME, t.TRIGGER_GROUP, t.JOB_NAME, t.JOB_GROUP, t.DESCRIPTION, t.TRIGGER_STATE, t.TRIGGER_TYPE, " +
+	"t.PRIORITY, t.CALENDAR_NAME, t.MISFIRE_INSTR, t.JOB_DATA, t.START_TIME, t.END_TIME, t.NEXT_FIRE_TIME, t.PREV_FIRE_TIME"
+
+func readTrigger(r *dialect.Row) *triggerRow {
+	return &triggerRow{
+		key: readKey(r), job: readKey(r), description: r.Text(), state: r.Text(), kind: r.Text(),
+		priority: r.Int(), calendar: r.Text(), misfireCode: r.Int(), data: r.Bytes(),
+		cursor: schedule.Cursor{
+			Start: time.UnixMilli(r.Int()).UTC(), End: fromMillis(r.Int()), Next: fromMillis(r.Int()), Prev: fromMillis(r.Int()),
+		},
+	}
+}
+
+// newTriggerRow returns a waiting trigger whose cursor has yet to begin.
+func newTriggerRow(trigger engine.Trigger) *triggerRow {
+	return &triggerRow{
+		key: trigger.Key, job: trigger.Job, description: trigger.Description, state: waiting, kind: kindOf(trigger.Schedule),
+		priority: int64(trigger.Priority), calendar: trigger.Calendar, data: encodeData(trigger.Data, trigger.RawData),
+		misfireCode: int64(trigger.Misfire.Code(trigger.Schedule)),
+		cursor:      schedule.Cursor{Schedule: trigger.Schedule, Start: trigger.Start, End: trigger.End, Misfire: trigger.Misfire},
+	}
+}
+
+func (r *triggerRow) isPaused() bool { return r.state == paused || r.state == pausedBlocked }
+
+// completeIfSpent marks a trigger that has no fire left.
+func (r *triggerRow) completeIfSpent() {
+	if r.cursor.Next.IsZero() {
+		r.state = complete
+	}
+}
+
+func triggerKeys(triggers []*triggerRow) []engine.Key {
+	return each(triggers, func(r *triggerRow) engine.Key { return r.key })
+}
+
+func jobsOf(triggers []*triggerRow) []engine.Key {
+	return each(triggers, func(r *triggerRow) engine.Key { return r.job })
+}
+
+// stateRows, positionRows and triggerRows are ever wider sets of columns to write.
+func stateRows(triggers []*triggerRow) rows {
+	return byTrigger(schema.Triggers, triggerKeys(triggers)).with(
+		texts("TRIGGER_STATE", each(triggers, func(r *triggerRow) string { return r.state })))
+}
+
+func positionRows(triggers []*triggerRow) rows {
+	return stateRows(triggers).with(
+		ints("START_TIME", each(triggers, func(r *triggerRow) int64 { return r.cursor.Start.UnixMilli() })),
+		ints("NEXT_FIRE_TIME", each(triggers, func(r *triggerRow) int64 { return toMillis(r.cursor.Next, -1) })),
+		ints("PREV_FIRE_TIME", each(triggers, func(r *triggerRow) int64 { return toMillis(r.cursor.Prev, -1) })),
+	)
+}
+
+func triggerRows(triggers []*triggerRow) rows {
+	return positionRows(triggers).with(keyColumns("JOB", jobsOf(triggers))...).with(
+		optionalTexts("DESCRIPTION", each(triggers, func(r *triggerRow) string { return r.description })),
+		texts("TRIGGER_TYPE", each(triggers, func(r *triggerRow) string { return r.kind })),
+		ints("PRIORITY", each(triggers, func(r *triggerRow) int64 { return r.priority })),
+		ints("END_TIME", each(triggers, func(r *triggerRow) int64 { return toMillis(r.cursor.End, 0) })),
+		optionalTexts("CALENDAR_NAME", each(triggers, func(r *triggerRow) string { return r.calendar })),
+		ints("MISFIRE_INSTR", each(triggers, func(r *triggerRow) int64 { return r.misfireCode })),
+		blobs("JOB_DATA", each(triggers, func(r *triggerRow) []byte { return r.data })),
+	)
+}
+
+// findTriggers is like findJobs.
+func (t *tx) findTriggers(name string, keys []engine.Key, lock dialect.Lock, into map[engine.Key]*triggerRow) {
+	keys = lockOrder(keys)
+	t.find(lookup{name: name, keys: byTrigger(schema.Triggers, keys), columns: triggerColumns, lock: lock},
+		func(i int, r *dialect.Row) { into[keys[i]] = readTrigger(r) })
+}
+
+// findTriggerKeys appends the keys of the triggers of jobs. It locks nothing, since a locking read
+// through a secondary index may take rows that it only passes.
+func (t *tx) findTriggerKeys(name string, jobs []engine.Key, filter string, into *[]engine.Key) {
+	t.find(lookup{name: name, keys: byJob(schema.Triggers, lockOrder(jobs)), columns: "t.TRIGGER_NAME, t.TRIGGER_GROUP", filter: filter},
+		func(_ int, r *dialect.Row) { *into = append(*into, readKey(r)) })
+}
+
+func (t *tx) insertTriggers(triggers []*triggerRow) {
+	t.insert("insert-triggers", triggerRows(triggers))
+	t.analyze(schema.Triggers, len(triggers))
+	t.insertSchedules(triggers)
+}
+
+// analyze follows a large insert: without statistics, the foreign keys that lead to the table turn quadratic.
+func (t *tx) analyze(table schema.Table, inserted int) {
+	if inserted >= 200 {
+		t.queue(t.sql.Analyze(t.layout.Name(table), inserted)...)
+	}
+}
+
+// recoveryDataRoom is kept free in a trigger's data, for the keys that a recovery adds to a copy of it.
+const recoveryDataRoom = 6 << 10
+
+func (db *database) checkTrigger(row *triggerRow, data engine.Data) error {
+	return cmp.Or(
+		db.checkKey(schema.Triggers, "TRIGGER", row.key),
+		db.checkKey(schema.Triggers, "JOB", row.job),
+		db.checkText(schema.Triggers, "DESCRIPTION", row.description),
+		db.checkText(schema.Triggers, "CALENDAR_NAME", row.calendar),
+		db.checkData(schema.Triggers, data, len(row.data)+recoveryDataRoom),
+		db.checkSchedule(row),
+	)
+}
