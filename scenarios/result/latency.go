@@ -45,6 +45,10 @@ const longestMicros = int64(7 * 24 * time.Hour / time.Microsecond)
 // NewHistogram returns an empty histogram of microseconds.
 func NewHistogram() *hdrhistogram.Histogram { return hdrhistogram.New(1, longestMicros, 3) }
 
+// NewCoarseHistogram is NewHistogram with two significant digits, in a seventh of the memory,
+// for where a run has hundreds.
+func NewCoarseHistogram() *hdrhistogram.Histogram { return hdrhistogram.New(1, longestMicros, 2) }
+
 // Record adds d to a histogram from NewHistogram, clamped to its range.
 func Record(h *hdrhistogram.Histogram, d time.Duration) {
 	_ = h.RecordValue(min(max(d.Microseconds(), 0), longestMicros)) // Only a value out of range fails.

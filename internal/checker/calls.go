@@ -1,0 +1,106 @@
+package checker
+
+import (
+	"slices"
+	"time"
+
+	"github.com/qbench/qbench/internal/journal"
+	"github.com/qbench/qbench/loadgen"
+)
+
+// callLog counts the API calls, and holds the few that act on groups.
+type callLog struct {
+	made, succeeded int64
+	groups          map[string][]groupCall
+}
+
+type groupCall struct {
+	op   loadgen.Op
+	node int
+	// returned is never if the outcome is unknown: such a call may take effect at any later moment.
+	invoked, returned time.Duration
+	outcome           journal.Outcome
+}
+
+func mayHaveWorked(outcome journal.Outcome) bool {
+	return outcome == journal.OK || outcome == journal.Unknown
+}
+
+func (p *journalPass) addCall(call journal.Entry, returned time.Duration, outcome journal.Outcome) error {
+	p.calls.made++
+	switch outcome {
+	case journal.OK, journal.Absent:
+		p.calls.succeeded++
+	case journal.Unknown:
+		returned = never
+	}
+	op, kind := loadgen.Op(call.Op), scheduleCall
+	switch op {
+	case loadgen.Pause, loadgen.Resume:
+		if p.calls.groups == nil {
+			p.calls.groups = map[string][]groupCall{}
+		}
+		p.calls.groups[call.Subject] = append(p.calls.groups[call.Subject], groupCall{op, p.process.Node, call.At, returned, outcome})
+	case loadgen.Unschedule:
+		kind = unscheduleCall
+		fallthrough
+	case loadgen.Schedule:
+		if id, planned, _ := p.find(call.Subject); planned {
+			return p.events.add(event{
+				kind: kind, trigger: id, scheduled: wholeTrigger, at: call.At, process: p.index,
+				detail: int64(returned), status: uint8(outcome),
+			})
+		}
+	}
+	return nil
+}
+
+// pausedUntil returns the moment until which a group stayed certainly paused after a pause call returned.
+// It is no later than that return if a resume call may have undone the pause at once.
+func pausedUntil(pause groupCall, calls []groupCall) time.Duration {
+	until := never
+	for _, call := range calls {
+		if call.op == loadgen.Resume && mayHaveWorked(call.outcome) && call.returned >= pause.invoked {
+			until = min(until, call.invoked)
+		}
+	}
+	return until
+}
+
+// mayStayPaused reports whether a group can have been paused at the audit.
+func mayStayPaused(calls []groupCall) bool {
+	return slices.ContainsFunc(calls, func(pause groupCall) bool {
+		undone := slices.ContainsFunc(calls, func(resume groupCall) bool {
+			return resume.op == loadgen.Resume && resume.outcome == journal.OK && resume.invoked >= pause.returned
+		})
+		return pause.op == loadgen.Pause && mayHaveWorked(pause.outcome) && !undone
+	})
+}
+
+// forbidden says why an ordinary start should not have been claimed, or returns "".
+func (c *checker) forbidden(o *occurrence, a *attempt) string {
+	// With no claim entry, the claim lies between the time that it came due and its start.
+	claimedAfter := func(moment time.Duration) bool {
+		if a.claimed != never {
+			return a.claimed > moment
+		}
+		return a.started > moment && c.clock.shortOf(o.scheduled, moment) > c.record.EarlyAllowance
+	}
+	h := o.history
+	if h.removed != never && claimedAfter(h.removed) {
+		return "It was claimed after a call had unscheduled it."
+	}
+	if !c.evidence.journalsWhole {
+		return ""
+	}
+	if h.Live && a.started < h.requested {
+		return "It started before the call that scheduled it."
+	}
+	for _, call := range h.groupCalls {
+		if call.op == loadgen.Pause && call.outcome == journal.OK &&
+			claimedAfter(call.returned) && a.began() < pausedUntil(call, h.groupCalls) {
+			return "It was claimed while its group was paused."
+		}
+	}
+	return ""
+}
