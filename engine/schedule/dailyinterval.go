@@ -42,6 +42,9 @@ type DailyTimeInterval struct {
 	Days []time.Weekday
 	// From and To bound each day's fires. A zero To is 23:59:59.
 	From, To TimeOfDay
+	// ExactTo takes a zero To as 00:00:00, which leaves one fire at midnight.
+	// A Quartz row can say that, so set it when reading one.
+	ExactTo bool
 	// Zone is a Java id as for LoadZone.
 	Zone string
 	// MaxFires limits the fires over all days; 0 is no limit. It is Quartz's
@@ -62,7 +65,7 @@ func (s DailyTimeInterval) validate() error {
 	if err := cmp.Or(err, validateWeekdays(s.Days), s.From.validate(), s.To.validate()); err != nil {
 		return err
 	}
-	if s.to().sinceMidnight() < s.From.sinceMidnight() {
+	if s.DailyEnd().sinceMidnight() < s.From.sinceMidnight() {
 		return fmt.Errorf("the daily end %v is before the daily start %v", s.To, s.From)
 	}
 	return nil
@@ -77,7 +80,13 @@ func validateWeekdays(days []time.Weekday) error {
 	return nil
 }
 
-func (s DailyTimeInterval) to() TimeOfDay { return cmp.Or(s.To, TimeOfDay{23, 59, 59}) }
+// DailyEnd returns To with its default filled in, as Quartz stores it.
+func (s DailyTimeInterval) DailyEnd() TimeOfDay {
+	if s.ExactTo {
+		return s.To
+	}
+	return cmp.Or(s.To, TimeOfDay{23, 59, 59})
+}
 
 func (s DailyTimeInterval) firesOn(day time.Weekday) bool {
 	return len(s.Days) == 0 || slices.Contains(s.Days, day)
@@ -89,8 +98,8 @@ func (s DailyTimeInterval) equal(other DailyTimeInterval) bool {
 			return false
 		}
 	}
-	return s.Interval == other.Interval && s.Unit == other.Unit && s.From == other.From && s.to() == other.to() &&
-		zoneID(s.Zone) == zoneID(other.Zone) && s.MaxFires == other.MaxFires
+	return s.Interval == other.Interval && s.Unit == other.Unit && s.From == other.From &&
+		s.DailyEnd() == other.DailyEnd() && zoneID(s.Zone) == zoneID(other.Zone) && s.MaxFires == other.MaxFires
 }
 
 // fires needs a valid schedule.
@@ -119,7 +128,7 @@ func (w dailyWindows) chosen(day int64) bool { return w.schedule.firesOn(weekday
 
 func (w dailyWindows) onDayFrom(day, t int64) int64 {
 	from := day*dayMs + w.schedule.From.sinceMidnight()
-	to := day*dayMs + w.schedule.to().sinceMidnight()
+	to := day*dayMs + w.schedule.DailyEnd().sinceMidnight()
 	step := w.schedule.Unit.times(w.schedule.Interval)
 	first := w.zone.resolve(from)
 	p := w.zone.periodAt(first)
