@@ -169,5 +169,5 @@ func (c CronCalendar) own() instants {
 	if err != nil {
 		return nothing{}
 	}
-	return cronMismatches{cron.spec}
+	return cronMismatches(cron)
 }

@@ -22,6 +22,7 @@ func TestLongExclusionsAreJumped(t *testing.T) {
 		"two centuries":      {everyMs, CronCalendar{Expression: "* * * * * ? 2000-2225"}, "2226-01-01T00:00:00Z"},
 		"a leap day":         {MustParseCron("0 0 0 29 2 ?", ""), WeeklyCalendar{Days: []time.Weekday{1, 2, 3, 4, 5, 6}}, "2032-02-29T00:00:00Z"},
 		"in step for years":  {Every(2 * time.Second), CronCalendar{Expression: "0/2 * * * * ? 2026-2050"}, "2051-01-01T00:00:00Z"},
+		"one date left":      {Every(2 * time.Second), CronCalendar{Expression: "0/2 * * 16-14 * ?", Zone: "GMT-12"}, "2026-01-15T12:00:00Z"},
 		"drifting off":       {Every(time.Hour + time.Millisecond), CronCalendar{Expression: "* 0 * * * ?"}, "2032-11-05T00:01:00Z"},
 		"every day":          {everyMs, allWeek, ""},
 		"every step of days": {CalendarInterval{Interval: 1, Unit: Day, Zone: zone}, allWeek, ""},

@@ -118,7 +118,7 @@ func (f *cronFields) parseWeekdays(text string) error {
 	case !strings.ContainsAny(text, "L#"):
 		return weekdayField.parseList(text, f.weekdays.add)
 	case strings.Contains(text, ","):
-		return errors.New("L and # cannot be part of a list")
+		return errors.New("a list cannot contain L or #")
 	}
 	weekday, week, numbered := strings.Cut(text, "#")
 	var err error

@@ -74,7 +74,7 @@ var javaShortIDs = map[string]string{
 	"CST": "America/Chicago",
 	"CTT": "Asia/Shanghai",
 	"EAT": "Africa/Addis_Ababa",
-	"ECT": "Europe/Paris",
+	"ECT": "Europe/Paris", //nolint:misspell // European Central Time
 	"IET": "America/Indiana/Indianapolis",
 	"IST": "Asia/Kolkata",
 	"JST": "Asia/Tokyo",
