@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/qbench/qbench/chaos"
+	"github.com/qbench/qbench/loadgen"
 )
 
 func mustLoad(t *testing.T, name string, overrides ...string) *Scenario {
@@ -49,5 +52,30 @@ func TestDefaultsAreShort(t *testing.T) {
 	}
 	if total > 75*time.Second {
 		t.Errorf("the default scenarios have %v of load", total)
+	}
+}
+
+func TestBuiltinsShowEveryKind(t *testing.T) {
+	seen := map[string]bool{}
+	for _, builtin := range Builtins() {
+		s := mustLoad(t, builtin.Name)
+		for _, w := range s.Load {
+			seen[string(w.Type)], seen[string(w.WorkDistribution)] = true, true
+		}
+		for _, fault := range s.Faults {
+			seen[string(fault.Fault)] = seen[string(fault.Fault)] || builtin.Name != "soak"
+		}
+	}
+	checkSeen(t, seen, chaos.Kinds())
+	checkSeen(t, seen, loadgen.Types())
+	checkSeen(t, seen, loadgen.Distributions()[1:])
+}
+
+func checkSeen[T ~string](t *testing.T, seen map[string]bool, kinds []T) {
+	t.Helper()
+	for _, kind := range kinds {
+		if !seen[string(kind)] {
+			t.Errorf("no built-in has %s", kind)
+		}
 	}
 }
