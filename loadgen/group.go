@@ -9,11 +9,9 @@ import (
 	"github.com/qbench/qbench/internal/field"
 )
 
-// Idle triggers are due from a year after the start, one job a second, so that an index sees distinct times.
-const (
-	idleAfter   = 365 * 24 * time.Hour
-	idleSpacing = time.Second
-)
+// Idle triggers are due from a fixed time, so that they can be loaded before the start is chosen,
+// and one job a second, so that an index sees distinct times.
+var idleFrom = time.Date(2100, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // group is a workload within a plan. Its jobs count from 0.
 type group struct {
@@ -61,7 +59,7 @@ func (g *group) cursor(job int) (cursor schedule.Cursor, idle bool) {
 		return g.begin(schedule.Once(), g.At, end), false
 	case Idle:
 	}
-	return g.begin(schedule.Once(), idleAfter+time.Duration(job)*idleSpacing, time.Time{}), true
+	return g.begin(schedule.Once(), idleFrom.Sub(g.start)+time.Duration(job)*time.Second, time.Time{}), true
 }
 
 func (g *group) begin(s schedule.Schedule, offset time.Duration, end time.Time) schedule.Cursor {

@@ -19,6 +19,8 @@ type Trigger struct {
 	Cursor schedule.Cursor
 	// Idle is set for a trigger with no fire within the load. It is due long after, and must stay untouched.
 	Idle bool
+	// Filler is set for a trigger of an idle workload, which is the same whatever the plan's start.
+	Filler bool
 	// Live is set for a trigger that is not loaded beforehand: it exists only if a schedule call stores it.
 	Live     bool
 	Priority int
@@ -71,6 +73,7 @@ func (p *Plan) Trigger(id int) Trigger {
 		Siblings:      min(g.siblings(), g.first+g.size-first),
 		Cursor:        cursor,
 		Idle:          idle,
+		Filler:        g.Type == Idle,
 		Live:          g.Type == Once,
 		Priority:      g.priority(),
 		Nonconcurrent: g.Nonconcurrent,

@@ -109,7 +109,7 @@ func TestPlanKeepsItsPromises(t *testing.T) {
 			if err := trigger.Cursor.Validate(); err != nil || len(times) == 0 || times[0] < 0 {
 				t.Fatalf("%s: fires %v, error %v", trigger.Name, times, err)
 			}
-			if trigger.Idle && times[0] < idleAfter || !trigger.Idle && times[len(times)-1] >= duration {
+			if trigger.Idle && times[0] < 365*24*time.Hour || !trigger.Idle && times[len(times)-1] >= duration {
 				t.Fatalf("%s, idle %t, fires at %v", trigger.Name, trigger.Idle, times)
 			}
 			for _, other := range []int{trigger.FirstSibling, trigger.FirstSibling + trigger.Siblings - 1} {
