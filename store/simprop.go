@@ -55,6 +55,7 @@ func (p simprop) dailyInterval(javaZone string) (schedule.DailyTimeInterval, err
 			return daily, fmt.Errorf("its times of day %q are not numbers", p.str3)
 		}
 		*numbers[i] = number
+		daily.ExactTo = i == len(numbers)-1
 	}
 	return daily, nil
 }
@@ -67,7 +68,7 @@ func simpropOf(trigger *triggerRow) simprop {
 		return simprop{str1: string(s.Unit), str2: zoneID(s.Zone), int1: int64(s.Interval), bool1: s.PreserveHour, bool2: s.SkipMissingHour}
 	case schedule.DailyTimeInterval:
 		days := strings.Join(each(s.Days, func(d time.Weekday) string { return strconv.Itoa(int(d) + 1) }), ",")
-		to := cmp.Or(s.To, schedule.TimeOfDay{Hour: 23, Minute: 59, Second: 59})
+		to := s.DailyEnd()
 		return simprop{
 			str1: string(s.Unit), str2: cmp.Or(days, "1,2,3,4,5,6,7"), int1: int64(s.Interval), long1: int64(s.MaxFires) - 1,
 			str3: fmt.Sprintf("%d,%d,%d,%d,%d,%d,%s", s.From.Hour, s.From.Minute, s.From.Second, to.Hour, to.Minute, to.Second, zoneID(s.Zone)),

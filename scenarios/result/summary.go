@@ -23,7 +23,6 @@ type Run struct {
 	// Notes qualify any verdict: an accepted violation, a setting that explains one.
 	Notes []string `json:"notes,omitempty"`
 	// Folder holds the run's journal, HDR logs and plots, relative to the output folder.
-	// It is empty for a skipped run.
 	Folder     string  `json:"folder,omitempty"`
 	Seed       uint64  `json:"seed"`
 	DurationMS float64 `json:"duration_ms"`

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qbench/qbench/internal/dburl"
+	"github.com/qbench/qbench/internal/scratch"
+)
+
+func cleanCommand() *cobra.Command {
+	var database string
+	cmd := &cobra.Command{
+		Use:     "clean --db URL",
+		Short:   "Drop the tables that a killed run left",
+		Long:    "Drop tables that qbench marked as its own, once their run's heartbeat has stood still for five seconds.",
+		Example: "  qbench clean --db postgres://app@localhost/staging",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			url, err := requireURL(database)
+			if err != nil {
+				return err
+			}
+			db, err := url.Open()
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			dropped, alive, err := scratch.Clean(cmd.Context(), db, url.Dialect())
+			for _, prefix := range dropped {
+				fmt.Fprintf(cmd.OutOrStdout(), "dropped %s*\n", prefix)
+			}
+			for _, prefix := range alive {
+				fmt.Fprintf(cmd.OutOrStdout(), "kept %s*: its run is still going\n", prefix)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", url, err)
+			}
+			if len(dropped)+len(alive) == 0 {
+				fmt.Fprintln(cmd.OutOrStdout(), "nothing to clean")
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&database, "db", "", "URL of the database (default $QBENCH_DB)")
+	return cmd
+}
+
+// requireURL serves the commands that make no sense on a throwaway server.
+func requireURL(flag string) (dburl.URL, error) {
+	text := databaseOf(flag)
+	if !strings.Contains(text, ":") {
+		return dburl.URL{}, errors.New("--db needs the URL of a database, such as postgres://user@host/name")
+	}
+	return dburl.Parse(text)
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qbench/qbench/scenarios"
+)
+
+func listCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the built-in scenarios", Example: "  qbench list", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			for _, builtin := range scenarios.Builtins() {
+				note := ""
+				if slices.Contains(scenarios.Defaults(), builtin.Name) {
+					note = " (default)"
+				}
+				fmt.Fprintf(table, "%s\t%s%s\n", builtin.Name, builtin.Description, note)
+			}
+			return table.Flush()
+		},
+	}
+}
+
+func showCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "show NAME", Short: "Print a built-in scenario, to copy and edit", Example: "  qbench show node-kill > mine.yaml",
+		Args: cobra.ExactArgs(1), ValidArgs: builtinNames(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			text, err := scenarios.Show(args[0])
+			if err == nil {
+				_, err = cmd.OutOrStdout().Write(text)
+			}
+			return err
+		},
+	}
+}
+
+func builtinNames() (names []string) {
+	for _, builtin := range scenarios.Builtins() {
+		names = append(names, builtin.Name)
+	}
+	return names
+}
+
+func completeScenarios(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return append(builtinNames(), "all"), cobra.ShellCompDirectiveDefault
+}

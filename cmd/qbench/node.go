@@ -1,0 +1,21 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qbench/qbench/internal/node"
+)
+
+func nodeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "node", Short: "Be one node of a run; qbench run starts these", Hidden: true, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			signal.Reset(os.Interrupt, syscall.SIGTERM) // Only its standard input stops a node gracefully.
+			return node.Serve(os.Stdin, os.Stdout, os.Stderr, node.PlainStore)
+		},
+	}
+}

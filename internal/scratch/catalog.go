@@ -1,0 +1,66 @@
+package scratch
+
+import (
+	"context"
+	"database/sql"
+	"regexp"
+	"strings"
+
+	"github.com/qbench/qbench/schema"
+)
+
+// table is a table found in the database's catalog.
+type table struct {
+	name string
+	// quoted is its name in SQL, and local says whether its bare name finds it.
+	quoted string
+	local  bool
+}
+
+// Each query lists the name, schema and visibility of the tables that have a given column, and hides none for lack of a privilege where the server allows.
+var tablesWithColumn = map[schema.Dialect]string{
+	schema.Postgres: `SELECT c.relname, n.nspname, pg_table_is_visible(c.oid) FROM pg_class c
+		JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
+		WHERE c.relkind IN ('r', 'p') AND upper(a.attname) = $1`,
+	schema.MySQL: `SELECT TABLE_NAME, TABLE_SCHEMA, TRUE FROM information_schema.COLUMNS
+		WHERE TABLE_SCHEMA = DATABASE() AND UPPER(COLUMN_NAME) = ?`,
+	schema.SQLite: `SELECT m.name, 'main', TRUE FROM sqlite_schema m, pragma_table_info(m.name) c
+		WHERE m.type = 'table' AND upper(c.name) = ?`,
+}
+
+func findTables(ctx context.Context, db *sql.DB, dialect schema.Dialect, column string) (found []table, err error) {
+	rows, err := db.QueryContext(ctx, tablesWithColumn[dialect], column)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var t table
+		var owner string
+		if err := rows.Scan(&t.name, &owner, &t.local); err != nil {
+			return nil, err
+		}
+		t.quoted = quote(dialect, owner) + "." + quote(dialect, t.name)
+		found = append(found, t)
+	}
+	return found, rows.Err()
+}
+
+func quote(dialect schema.Dialect, name string) string {
+	mark := `"`
+	if dialect == schema.MySQL {
+		mark = "`"
+	}
+	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark
+}
+
+var ownName = regexp.MustCompile(`^(qbench_[a-z2-7]{8}_)(.+)$`)
+
+// prefixOf returns the prefix of a table that is named as qbench would name the given one.
+func (t table) prefixOf(own schema.Table) (string, bool) {
+	parts := ownName.FindStringSubmatch(t.name)
+	if parts == nil || !strings.EqualFold(parts[2], string(own)) {
+		return "", false
+	}
+	return parts[1], true
+}

@@ -1,0 +1,96 @@
+// Package scratch keeps qbench's own tables apart from a user's: it makes them under a fresh prefix,
+// marks them, and drops only what is marked.
+package scratch
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/qbench/qbench/internal/node"
+	"github.com/qbench/qbench/schema"
+)
+
+const (
+	// mark is made first and dropped last. Its one value moves for as long as the run lives.
+	mark       schema.Table = "RUN"
+	markColumn              = "QBENCH_HEARTBEAT"
+	beatEvery               = 500 * time.Millisecond
+)
+
+// Tables is one run's set of tables.
+type Tables struct {
+	schema.Layout
+	db          *sql.DB
+	stopBeating func()
+}
+
+// Create makes Quartz's tables and the ledger. If it fails or is interrupted, it leaves nothing.
+func Create(ctx context.Context, db *sql.DB, dialect schema.Dialect, indexes []schema.Index) (*Tables, error) {
+	t := &Tables{Layout: schema.Layout{Dialect: dialect, Prefix: "qbench_" + strings.ToLower(rand.Text()[:8]) + "_"}, db: db, stopBeating: func() {}}
+	// A statement that is given up may still finish on the server, after the clean-up has looked for its table.
+	if err := errors.Join(t.create(context.WithoutCancel(ctx), indexes), ctx.Err()); err != nil {
+		return nil, errors.Join(fmt.Errorf("create the tables: %w", err), t.Drop(ctx))
+	}
+	return t, nil
+}
+
+func (t *Tables) create(ctx context.Context, indexes []schema.Index) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for _, statement := range []string{
+		"CREATE TABLE " + t.Name(mark) + " (" + markColumn + " BIGINT NOT NULL PRIMARY KEY)",
+		"INSERT INTO " + t.Name(mark) + " VALUES (0)",
+		// It has no key, so that a second row for an occurrence is kept as evidence.
+		"CREATE TABLE " + t.Name(node.Ledger) + " (TRIGGER_NAME VARCHAR(190) NOT NULL, SCHED_TIME BIGINT NOT NULL)",
+	} {
+		if _, err := t.db.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	t.beat()
+	return t.Apply(ctx, t.db, indexes)
+}
+
+func (t *Tables) beat() {
+	ctx, cancel := context.WithCancel(context.Background())
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		for ticks := time.Tick(beatEvery); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+				// A fault may refuse it; the run learns of a lost database by other means.
+				_, _ = t.db.ExecContext(ctx, "UPDATE "+t.Name(mark)+" SET "+markColumn+" = "+markColumn+" + 1")
+			}
+		}
+	})
+	t.stopBeating = func() { cancel(); beating.Wait() }
+}
+
+// Drop removes the tables, even when ctx has ended.
+func (t *Tables) Drop(ctx context.Context) error {
+	t.stopBeating()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
+	defer cancel()
+	if err := drop(ctx, t.db, t.Layout); err != nil {
+		return fmt.Errorf("drop the tables %s* (qbench clean can, later): %w", t.Prefix, err)
+	}
+	return nil
+}
+
+func drop(ctx context.Context, db *sql.DB, layout schema.Layout) error {
+	for _, table := range slices.Backward(slices.Concat([]schema.Table{mark, node.Ledger}, schema.Tables())) {
+		if _, err := db.ExecContext(ctx, "DROP TABLE IF EXISTS "+layout.Name(table)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

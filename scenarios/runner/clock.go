@@ -1,0 +1,90 @@
+package runner
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/qbench/qbench/internal/journal"
+	"github.com/qbench/qbench/schema"
+)
+
+const (
+	sampleEvery   = 100 * time.Millisecond
+	sampleTimeout = 2 * time.Second
+	// goneAfter is how long the database may be silent, beyond what a fault plans.
+	goneAfter = 15 * time.Second
+)
+
+var errDatabaseGone = errors.New("the database stopped answering")
+
+// These are the harness's own, so that a store that reads the clock wrongly cannot mislead the check.
+var clockQueries = map[schema.Dialect]string{
+	schema.Postgres: "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
+	schema.MySQL:    "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6))",
+}
+
+// clockSampler measures the database's clock against the machine's monotonic one, throughout a run.
+type clockSampler struct {
+	db      *sql.DB
+	dialect schema.Dialect
+	cancel  context.CancelFunc
+	done    sync.WaitGroup
+	samples []journal.ClockSample
+}
+
+func (r *run) sampleClock(abort context.CancelCauseFunc) *clockSampler {
+	patience := goneAfter
+	for _, fault := range r.scenario.Faults {
+		if fault.Fault == "db-crash" {
+			patience = max(patience, 2*goneAfter+fault.For)
+			if fault.For == 0 {
+				patience += r.scenario.Duration
+			}
+		}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &clockSampler{db: r.db, dialect: r.tables.Dialect, cancel: cancel}
+	s.done.Go(func() {
+		for heard := journal.Now(); ctx.Err() == nil; _ = sleepUntil(ctx, journal.Now()+sampleEvery) {
+			sample, err := s.read(ctx)
+			if err == nil {
+				s.samples, heard = append(s.samples, sample), sample.After
+			} else if journal.Now()-heard > patience {
+				abort(fmt.Errorf("%w for %v: %w", errDatabaseGone, patience, err))
+			}
+		}
+	})
+	return s
+}
+
+func (s *clockSampler) read(ctx context.Context) (sample journal.ClockSample, err error) {
+	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
+	defer cancel()
+	if s.dialect == schema.SQLite { // It is embedded, so its clock is the machine's.
+		sample.Before, sample.Database, sample.After = journal.Now(), time.Now().UnixMicro(), journal.Now()
+		return sample, nil
+	}
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return sample, err
+	}
+	defer conn.Close()
+	sample.Before = journal.Now()
+	err = conn.QueryRowContext(ctx, clockQueries[s.dialect]).Scan(&sample.Database)
+	sample.After = journal.Now()
+	return sample, err
+}
+
+// stop takes a last sample, so that every start lies before one.
+func (s *clockSampler) stop() []journal.ClockSample {
+	s.cancel()
+	s.done.Wait()
+	if sample, err := s.read(context.Background()); err == nil {
+		s.samples = append(s.samples, sample)
+	}
+	return s.samples
+}

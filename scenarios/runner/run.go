@@ -1,0 +1,166 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"path"
+
+	"github.com/qbench/qbench/chaos"
+	"github.com/qbench/qbench/internal/cluster"
+	"github.com/qbench/qbench/internal/journal"
+	"github.com/qbench/qbench/internal/node"
+	"github.com/qbench/qbench/internal/scratch"
+	"github.com/qbench/qbench/internal/server"
+	"github.com/qbench/qbench/loadgen"
+	"github.com/qbench/qbench/scenarios"
+)
+
+const (
+	goEngine    = "go"
+	clusterName = "qbench"
+)
+
+// run is one scenario on its way from set-up to saved evidence.
+type run struct {
+	*bench
+	scenario *scenarios.Scenario
+	folder   string
+	record   journal.Record
+
+	server  *server.Server
+	db      *sql.DB
+	tables  *scratch.Tables
+	network *chaos.Network
+	nodes   *cluster.Cluster
+	clock   *clockSampler
+	plan    *loadgen.Plan
+	calls   int64
+}
+
+func (b *bench) newRun(s *scenarios.Scenario, position int, folder string) *run {
+	return &run{bench: b, scenario: s, folder: folder, record: journal.Record{
+		Position: position, Scenario: s.Name, Description: s.Description, Engine: goEngine, Seed: s.Seed,
+		Load: s.Load, Duration: s.Duration, Nodes: s.Cluster.Nodes, Lease: s.Cluster.Lease, MisfireThreshold: s.Cluster.MisfireThreshold,
+		Limits: s.Limits, Accept: s.Accept,
+		// This stands until the run has ended, whatever becomes of qbench.
+		Problems: []string{"The suite ended before this scenario had run."},
+	}}
+}
+
+func (r *run) began() bool { return r.record.Began != 0 }
+
+// announce saves what is known before the run.
+func (r *run) announce() error {
+	text, err := r.scenario.YAML()
+	if err != nil {
+		return err
+	}
+	return errors.Join(r.out.WriteFile(path.Join(r.folder, scenarioFile), text), r.save())
+}
+
+func (r *run) save() error {
+	var text bytes.Buffer
+	if err := journal.WriteRecord(&text, &r.record); err != nil {
+		return err
+	}
+	return r.out.WriteFile(path.Join(r.folder, journal.RecordFile), text.Bytes())
+}
+
+// execute leaves the run's evidence in its folder. Whatever goes wrong is among its problems;
+// it is also returned if the next scenario would fare no better.
+func (r *run) execute(ctx context.Context) error {
+	r.record.Problems = nil
+	err := r.withDatabase(ctx)
+	switch {
+	case ctx.Err() != nil && r.record.Tables.Name == "":
+		r.record.Problems, err = []string{"The run was interrupted."}, nil
+	case err != nil:
+		r.record.Problems = append(r.record.Problems, sentence(err))
+		if r.began() && !errors.Is(err, errDatabaseGone) {
+			err = nil
+		}
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", r.scenario.Name, err)
+	}
+	return errors.Join(err, r.save())
+}
+
+func (r *run) withDatabase(ctx context.Context) (err error) {
+	var release func() error
+	if r.server, release, err = r.serverFor(ctx, r.scenario); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	if r.record.Environment, err = r.environment(ctx); err != nil {
+		return err
+	}
+	if r.db, err = r.server.URL().Open(); err != nil {
+		return err
+	}
+	defer r.db.Close()
+	r.db.SetMaxIdleConns(8)
+	if reason := r.unsupported(ctx); reason != nil {
+		r.record.Skipped = sentence(reason)
+		r.Progress.Say("  skipped: " + reason.Error())
+		return nil
+	}
+
+	if r.tables, err = scratch.Create(ctx, r.db, r.server.URL().Dialect(), r.scenario.Indexes.List()); err != nil {
+		return err
+	}
+	defer func() {
+		if dropErr := r.tables.Drop(ctx); dropErr != nil && !r.server.Throwaway() {
+			r.Progress.Say("  " + dropErr.Error())
+		}
+	}()
+	if chaos.NeedsProxy(r.scenario.Faults) {
+		_, address := r.server.URL().Address()
+		if r.network, err = chaos.NewNetwork(address, r.scenario.Cluster.Nodes); err != nil {
+			return err
+		}
+		defer r.network.Close()
+	}
+	return r.withNodes(ctx)
+}
+
+func (r *run) withNodes(ctx context.Context) (err error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	r.nodes = cluster.New(cluster.Options{Command: r.NodeCommand, Configs: r.nodeConfigs(), Out: r.out, Folder: r.folder, Crashed: abort})
+	r.clock = r.sampleClock(abort)
+	defer func() {
+		if cause := context.Cause(ctx); cause != nil && err != nil {
+			err = cause
+		}
+		var sealErr error
+		r.record.Processes, sealErr = r.nodes.Close()
+		r.record.Clock = r.clock.stop()
+		err = errors.Join(err, sealErr)
+	}()
+	for _, stage := range []func(context.Context) error{r.setUp, r.drive, r.stopNodes, r.audit} {
+		if err := stage(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) nodeConfigs() []node.Config {
+	c := r.scenario.Cluster
+	configs := make([]node.Config, c.Nodes)
+	for i := range configs {
+		url := r.server.URL()
+		if r.network != nil {
+			url = url.Via(r.network.Address(i + 1))
+		}
+		configs[i] = node.Config{
+			Node: i + 1, URL: url.Reveal(), Prefix: r.tables.Prefix, Cluster: clusterName,
+			Workers: c.Workers, Batch: c.Batch, Locking: c.Locking, Lease: c.Lease, MisfireThreshold: c.MisfireThreshold,
+		}
+	}
+	return configs
+}
