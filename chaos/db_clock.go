@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -47,7 +48,7 @@ func (in *injection) stepClock(ctx context.Context, by time.Duration) (measured 
 		return err == nil && (measured-clock.offset).Abs() <= by.Abs()/10
 	})
 	if !shown {
-		return 0, errors.Join(errors.New("the server's clock did not show the step"), ctx.Err())
+		return 0, cmp.Or(ctx.Err(), errors.New("the server's clock did not show the step"))
 	}
 	return measured, nil
 }

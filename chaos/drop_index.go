@@ -32,7 +32,7 @@ var dropIndex = fault{
 		}
 		return in.withoutIndexes(ctx, chosen, func(dropped int) error {
 			if dropped < max(len(in.Indexes), 1) {
-				in.conclude(false, "the catalog had only %s to drop", count(dropped, "matching index"))
+				in.conclude(false, "the catalog had %s, of %d needed", count(dropped, "matching index"), max(len(in.Indexes), 1))
 				return nil
 			}
 			if journal.Now() >= in.until() {

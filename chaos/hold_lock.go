@@ -3,7 +3,7 @@ package chaos
 import (
 	"context"
 	"database/sql"
-	"errors"
+	"fmt"
 
 	"github.com/qbench/qbench/internal/journal"
 )
@@ -16,7 +16,7 @@ var holdLock = fault{
 			inTime, cancel := context.WithTimeout(ctx, in.until()-journal.Now())
 			defer cancel()
 			if _, err := single[int64](inTime, tx, row+" FOR UPDATE", in.Scheduler); err != nil {
-				return errors.Join(errors.New("could not lock the TRIGGER_ACCESS row"), err)
+				return fmt.Errorf("lock the TRIGGER_ACCESS row: %w", err)
 			}
 			locked, err := in.isLocked(ctx, row, in.Scheduler)
 			if err != nil {

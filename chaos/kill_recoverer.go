@@ -29,9 +29,13 @@ var killRecoverer = fault{
 		if err == nil {
 			err = in.stallRecovery(ctx, instance, func(rows int) error {
 				down = append(down, second)
-				ran := in.Nodes.Status(second).Running
+				alone := in.Nodes.Status(second).Running && !in.Nodes.Status(first).Running
 				err := in.kill(second)
-				in.conclude(ran && !in.Nodes.Status(second).Running, "node %d was killed %v after node %d, while its recovery waited for %s",
+				if !alone || in.Nodes.Status(second).Running {
+					in.conclude(false, "node %d did not end while it alone was recovering", second)
+					return err
+				}
+				in.conclude(true, "node %d was killed %v after node %d, while its recovery waited for %s",
 					second, (journal.Now() - in.record.From).Round(time.Millisecond), first, count(rows, "fired row"))
 				return err
 			})

@@ -24,6 +24,7 @@ var latency = fault{
 			sleepUntil(ctx, min(journal.Now()+in.Delay+statusLag, in.until()))
 			claims, took = in.timeClaims(ctx)
 		})
+		sleepUntil(ctx, journal.Now()+in.Delay+in.Jitter) // The last replies are still on their way.
 		in.gradeWait(seen)
 		switch {
 		case seen.longestWait == 0:

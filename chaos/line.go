@@ -35,6 +35,7 @@ type disturbance struct {
 	loses          *commitLoss
 	nextLoss       time.Time
 
+	lifted chan struct{}
 	traffic
 }
 
@@ -64,6 +65,7 @@ func newLine() *line {
 func (l *line) add(d *disturbance) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	d.lifted = make(chan struct{})
 	l.disturbances = append(l.disturbances, d)
 	if d.resets {
 		l.resets++
@@ -75,6 +77,7 @@ func (l *line) remove(d *disturbance) traffic {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.disturbances = slices.DeleteFunc(l.disturbances, func(other *disturbance) bool { return other == d })
+	close(d.lifted)
 	l.wake()
 	return d.traffic
 }
@@ -93,21 +96,23 @@ func (l *line) each(visit func(*disturbance)) {
 	}
 }
 
-// departure returns when a chunk that has just arrived may leave.
-func (l *line) departure(direction stream.Direction, chunk *stream.StreamChunk) time.Time {
-	leaves := chunk.Timestamp
+// book reserves the line for some bytes. It returns when they will have been sent and the delay that then follows,
+// with a channel that tells when the limit that holds them up is lifted.
+func (l *line) book(direction stream.Direction, bytes int) (sent time.Time, delay time.Duration, lifted <-chan struct{}) {
+	now := time.Now()
+	sent = now
 	l.each(func(d *disturbance) {
 		if d.rate > 0 {
-			if busy := d.busyUntil[direction]; busy.After(leaves) {
-				leaves = busy
+			if busy := d.busyUntil[direction]; busy.After(sent) {
+				sent = busy
 			}
-			leaves = leaves.Add(time.Duration(len(chunk.Data)) * time.Second / time.Duration(d.rate))
-			d.busyUntil[direction] = leaves
+			sent = sent.Add(time.Duration(bytes) * time.Second / time.Duration(d.rate))
+			d.busyUntil[direction], lifted = sent, d.lifted
 		}
 		if direction == stream.Downstream {
-			leaves = leaves.Add(d.delay - d.jitter + rand.N(2*d.jitter+1))
+			delay += d.delay - d.jitter + rand.N(2*d.jitter+1)
 		}
 	})
-	l.each(func(d *disturbance) { d.longestWait = max(d.longestWait, leaves.Sub(chunk.Timestamp)) })
-	return leaves
+	l.each(func(d *disturbance) { d.longestWait = max(d.longestWait, sent.Sub(now)+delay) })
+	return sent, delay, lifted
 }

@@ -35,7 +35,7 @@ var lostCommit = fault{
 			every:   cmp.Or(in.Every, 500*time.Millisecond),
 		}
 		seen := in.disturb(disturbance{loses: loss}, func() { in.hold(ctx) })
-		in.conclude(seen.lost > 0, "the proxy dropped the server's confirmation of %s, and closed the connection each time",
+		in.conclude(seen.lost > 0, "the proxy dropped the server's confirmation of %s",
 			count(seen.lost, "COMMIT"))
 		return nil
 	},

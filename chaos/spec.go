@@ -106,6 +106,9 @@ func (s Spec) label() string {
 	if f.amount != nil {
 		words = append(words, f.amount(s))
 	}
+	if s.Of != "" {
+		words = append(words, "of", string(s.Of))
+	}
 	if s.Node != AllNodes {
 		words = append(words, fmt.Sprint("node ", s.Node))
 	} else if slices.Contains(f.keys, "node") {

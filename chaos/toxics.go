@@ -19,7 +19,8 @@ func init() {
 	toxics.Register(gateName, new(gate))
 }
 
-// shaper dates each chunk ahead. The latency toxic, set to no delay of its own, keeps it until that date.
+// shaper limits the rate of all a node's connections together, and dates each chunk ahead by the line's delay.
+// The latency toxic, set to no delay of its own, keeps the chunk until that date.
 type shaper struct {
 	line      *line
 	direction stream.Direction
@@ -29,7 +30,14 @@ type shaper struct {
 func (s *shaper) Pipe(stub *toxics.ToxicStub) {
 	defer stub.Close()
 	for chunk := range stub.Input {
-		chunk.Timestamp = s.line.departure(s.direction, chunk)
+		sent, delay, lifted := s.line.book(s.direction, len(chunk.Data))
+		if lifted != nil {
+			select {
+			case <-time.After(time.Until(sent)):
+			case <-lifted:
+			}
+		}
+		chunk.Timestamp = time.Now().Add(delay)
 		stub.Output <- chunk
 	}
 }

@@ -20,7 +20,7 @@ func count[N int | int64](n N, noun string) string {
 
 // signed writes a step of a clock: "+8m".
 func signed(d time.Duration) string {
-	text := strings.Replace(d.String(), "m0s", "m", 1)
+	text := strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 	if d > 0 {
 		return "+" + text
 	}

@@ -9,12 +9,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // document parses a file into a tree without aliases.
 func (s source) document(text []byte) (*yaml.Node, error) {
+	if utf8.Valid(text) {
+		text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")) // Text copied from a web page has no-break spaces.
+	}
 	var root *yaml.Node
 	for parser := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
@@ -44,7 +48,7 @@ func (s source) syntaxError(err error) error {
 	cause := "not valid YAML: " + syntaxMessage.ReplaceAllString(err.Error(), "")
 	switch {
 	case strings.Contains(cause, "cannot start any token"):
-		cause += " (indent with spaces, not tabs)"
+		cause += " (a tab as indentation, or a ` or @, as in a Markdown fence)"
 	case strings.Contains(cause, "UTF-8"):
 		cause += " (save the file as UTF-8)"
 	case strings.Contains(cause, "expected ',' or '}'"), strings.Contains(cause, "alphabetic or numeric"):

@@ -64,7 +64,7 @@ func parse(from source, defaultName string, text []byte, seed uint64) (*Scenario
 		s.Load[i].Misfire = strings.ToLower(s.Load[i].Misfire)
 	}
 
-	err = cmp.Or(d.refuseZeroFor(s), s.Validate())
+	err = cmp.Or(d.refuseMisleadingZeros(s), s.Validate())
 	if err == nil && s.RandomFaults != nil {
 		err = s.drawFaults()
 	}
@@ -74,9 +74,12 @@ func parse(from source, defaultName string, text []byte, seed uint64) (*Scenario
 	return s, nil
 }
 
-// refuseZeroFor catches "for: 0s", which would otherwise mean the opposite: until the end.
-func (d *decoder) refuseZeroFor(s *Scenario) error {
+// refuseMisleadingZeros catches a fault with no time, and "for: 0s", which would mean until the end.
+func (d *decoder) refuseMisleadingZeros(s *Scenario) error {
 	for i, fault := range s.Faults {
+		if path := field.Join(field.Item("faults", i), "at"); !d.has(path) {
+			return field.Errorf(path, "is missing; give the time from the start of the load, such as 4s")
+		}
 		if path := field.Join(field.Item("faults", i), "for"); fault.For == 0 && d.has(path) {
 			return field.Errorf(path, "must be above 0s; leave it out for a fault that lasts until the load ends")
 		}

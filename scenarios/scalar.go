@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -24,9 +25,12 @@ func scalar(node *yaml.Node, path string) (string, error) {
 	return strings.TrimSpace(node.Value), nil
 }
 
+// spaceAtUnit matches only a space beside a letter: "2 5" must not become 25.
+var spaceAtUnit = regexp.MustCompile(`(\pL)[\s\pZ]+|[\s\pZ]+(\pL)`)
+
 // compact makes "1_000 MS" into "1000ms".
 func compact(text string) string {
-	return strings.ToLower(strings.ReplaceAll(strings.Join(strings.Fields(text), ""), "_", ""))
+	return strings.ToLower(strings.ReplaceAll(spaceAtUnit.ReplaceAllString(text, "$1$2"), "_", ""))
 }
 
 func parseScalar(text string, into reflect.Value) (err error) {

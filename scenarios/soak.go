@@ -33,7 +33,9 @@ const (
 
 // recipe says how to draw one kind of fault.
 type recipe struct {
-	kind         chaos.Kind
+	kind chaos.Kind
+	// extra raises its chance of being drawn: that many more tickets than one.
+	extra        int
 	needs, takes resource
 	// longest is its greatest length in leases, and settle how long it takes to wear off.
 	longest float64
@@ -42,12 +44,12 @@ type recipe struct {
 }
 
 var recipes = []recipe{
-	{kind: "kill", needs: itsNode, takes: itsNode, longest: 1.4, settle: 2 * time.Second},
-	{kind: "stop", needs: itsNode, takes: itsNode, longest: 0.6, settle: 2 * time.Second},
-	{kind: "freeze", needs: itsNode, takes: itsNode | allClaims, longest: 1.6, settle: time.Second},
-	{kind: "partition", needs: itsNode, takes: itsNode | allClaims, longest: 1.6, settle: 2 * time.Second},
+	{kind: "kill", extra: 2, needs: itsNode, takes: itsNode, longest: 1.4, settle: 2 * time.Second},
+	{kind: "stop", needs: itsNode | allClaims, takes: itsNode, longest: 0.6, settle: 2 * time.Second},
+	{kind: "freeze", extra: 2, needs: itsNode, takes: itsNode | allClaims, longest: 1.6, settle: time.Second},
+	{kind: "partition", extra: 2, needs: itsNode, takes: itsNode | allClaims, longest: 1.6, settle: 2 * time.Second},
 	{kind: "reset", needs: itsNode, takes: itsNode, longest: 0.6, settle: 2 * time.Second},
-	{kind: "lost-commit", needs: itsNode | itsClaims | allClaims, longest: 1.4, fill: func(s *chaos.Spec, r *rand.Rand) {
+	{kind: "lost-commit", extra: 3, needs: itsNode | itsClaims | allClaims, longest: 1.4, fill: func(s *chaos.Spec, r *rand.Rand) {
 		s.Of = []chaos.Transaction{"claim", "completion", "any"}[r.IntN(3)]
 	}},
 	{kind: "latency", needs: itsNode | allClaims, takes: itsClaims, longest: 1.4, fill: func(s *chaos.Spec, r *rand.Rand) {
@@ -87,6 +89,16 @@ func (r *RandomFaults) validate(cluster Cluster) error {
 	return field.Between("gap", cmp.Or(r.Gap, time.Second), 200*time.Millisecond, maxDuration)
 }
 
+func (r *RandomFaults) tickets() []recipe {
+	var tickets []recipe
+	for _, known := range recipes {
+		if len(r.Kinds) == 0 || slices.Contains(r.Kinds, known.kind) {
+			tickets = append(tickets, slices.Repeat([]recipe{known}, 1+known.extra)...)
+		}
+	}
+	return tickets
+}
+
 // drawn is a fault with the recipe that made it.
 type drawn struct {
 	chaos.Spec
@@ -109,9 +121,7 @@ func (d drawn) hinders(other drawn) bool {
 func (s *Scenario) drawFaults() error {
 	const tick = 100 * time.Millisecond
 	random := rand.New(rand.NewPCG(s.Seed, 0))
-	allowed := slices.DeleteFunc(slices.Clone(recipes), func(r recipe) bool {
-		return len(s.RandomFaults.Kinds) > 0 && !slices.Contains(s.RandomFaults.Kinds, r.kind)
-	})
+	tickets := s.RandomFaults.tickets()
 	between := func(low, high time.Duration) time.Duration {
 		return (low + time.Duration(random.Float64()*float64(max(high-low, 0)))).Round(tick)
 	}
@@ -122,7 +132,7 @@ func (s *Scenario) drawFaults() error {
 	var active []drawn
 	for at := between(time.Second, time.Second+gap); at+proof <= s.Duration; at += between(gap/2, gap*3/2) {
 		active = slices.DeleteFunc(active, func(d drawn) bool { return d.over() <= at })
-		next := drawn{recipe: allowed[random.IntN(len(allowed))]}
+		next := drawn{recipe: tickets[random.IntN(len(tickets))]}
 		longest := time.Duration(next.longest * float64(s.Cluster.Lease))
 		next.Spec = chaos.Spec{At: at, Fault: next.kind, For: min(between(proof, longest), s.Duration-at)}
 		if !slices.Contains(next.Keys(), "for") {
@@ -153,7 +163,8 @@ func proofTime(lease time.Duration) time.Duration {
 
 func (d drawn) fits(active []drawn, proof time.Duration, nodes int) bool {
 	for _, earlier := range active {
-		if earlier.hinders(d) || d.hinders(earlier) && d.At < earlier.At+proof {
+		repeats := earlier.Fault == d.Fault && earlier.Node == d.Node
+		if repeats || earlier.hinders(d) || d.hinders(earlier) && d.At < earlier.At+proof {
 			return false
 		}
 		if earlier.takes&itsNode != 0 {

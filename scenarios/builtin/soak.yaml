@@ -9,4 +9,4 @@ load:
   - {type: once, rate: 60, delay: 2s, cancel: 0.2, work: 20ms}
 # Try others with --seed. The run's folder gets a scenario file with the faults that were drawn.
 # To narrow the draw, add for example "kinds: [kill, freeze]".
-random_faults: {gap: 1s}
+random_faults: {gap: 600ms}
