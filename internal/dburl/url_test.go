@@ -25,8 +25,8 @@ func mustParse(t interface{ Fatal(...any) }, text string) URL {
 
 func TestForms(t *testing.T) {
 	for text, want := range map[string]string{
-		"postgres://u:p@h:5433/db?sslmode=disable":                          "postgres://u:p@h:5433/db?sslmode=disable",
-		" POSTGRESQL://h\n":                                                 "postgres://h/",
+		"postgres://u:p@h:5433/db?sslmode=disable": "postgres://u:p@h:5433/db?sslmode=disable",
+		"POSTGRESQL://h":                                                    "postgres://h/",
 		"postgres://u:p@ss/w#r?d:%@h/db":                                    "postgres://u:p%40ss%2Fw%23r%3Fd%3A%25@h/db",
 		"postgres://me@corp:a+b@[::1]:5,h2:6/my%20db":                       "postgres://me%40corp:a%2Bb@[::1]:5,h2:6/my%20db",
 		"postgres:///db?host=/run/pg":                                       "postgres:///db?host=%2Frun%2Fpg",

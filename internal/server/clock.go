@@ -59,7 +59,7 @@ func (c *fakeClock) environment() []string {
 		// The library then reads the file again in each new second, rather than at each call.
 		"FAKETIME_CACHE_DURATION=0",
 		"FAKETIME_DONT_FAKE_MONOTONIC=1",
-		// This workaround, on by default with some C libraries, makes timed waits return at once.
+		// This workaround, on by default with some C libraries, makes timed waits end too early or too late.
 		"FAKETIME_FORCE_MONOTONIC_FIX=0",
 		"NO_FAKE_STAT=1",
 	}

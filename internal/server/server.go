@@ -201,11 +201,10 @@ func (s *Server) transition(crashed bool, change func() error) error {
 	if s.crashed == crashed {
 		return nil
 	}
-	if err := change(); err != nil {
-		return err
-	}
-	s.crashed = crashed
-	return nil
+	err := change()
+	// After a failure either way the server may be down, so Restart must try.
+	s.crashed = crashed || err != nil
+	return err
 }
 
 // CanStepClock returns the reason why StepClock is not possible, or nil.
@@ -218,6 +217,10 @@ func (s *Server) CanStepClock() error {
 
 // StepClock sets the server's wall clock to the machine's plus offset; 0 undoes it. The step shows within
 // about a second, and survives a Restart.
+//
+// libfaketime shows the real time to a signal handler that interrupts a wait, which is where PostgreSQL checks
+// its time limits. So there lock_timeout, deadlock detection and the like are late by a positive offset,
+// and can come early under a negative one.
 func (s *Server) StepClock(offset time.Duration) error {
 	if err := s.CanStepClock(); err != nil {
 		return err
