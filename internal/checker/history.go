@@ -32,7 +32,7 @@ func newHistory(trigger loadgen.Trigger, events []event, groupCalls []groupCall)
 		switch {
 		case e.kind == triggerRow:
 			h.row = &h.general[i]
-		case !mayHaveWorked(e.outcome()):
+		case !trigger.Live || !mayHaveWorked(e.outcome()):
 		case e.kind == scheduleCall:
 			h.requested = min(h.requested, e.at)
 			h.stored = h.stored || e.outcome() == journal.OK

@@ -76,7 +76,8 @@ func (m *meter) offered(due time.Duration) bool {
 	if due > m.ended {
 		return false
 	}
-	since := m.active(due)
+	// Scheduled times are whole milliseconds, and the clock's error should not move one across an interval's edge.
+	since := m.active(m.record.Began + (due - m.record.Began).Round(time.Millisecond))
 	m.timeline.at(since).Offered++
 	if since < m.window {
 		m.offeredInWindow++

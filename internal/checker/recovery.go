@@ -45,14 +45,15 @@ func (c *checker) explainRecoveries(o *occurrence) (unexplained string) {
 // implyClaims allows for an engine that writes no claim entries: an instance that a recovery names
 // may have fired the occurrence and died before it could write a start.
 func (c *checker) implyClaims(o *occurrence) {
+	earliest := c.clock.due(o.scheduled) - c.record.EarlyAllowance
 	for _, r := range o.attempts {
 		if r.failed == 0 {
 			continue
 		}
 		for i := range c.processes {
 			p := &c.processes[i]
-			if p.instance == r.failed && !slices.ContainsFunc(o.attempts, func(a attempt) bool { return a.process == p }) {
-				o.add(p, anyInstance).claimed = min(c.clock.due(o.scheduled), r.started)
+			if p.instance == r.failed && p.Exited >= earliest && !slices.ContainsFunc(o.attempts, func(a attempt) bool { return a.process == p }) {
+				o.add(p, anyInstance).claimed = min(earliest, r.started)
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func (j *jobReplay) judgeIdle(h *history) {
 	j.judgeTriggerRow(h, true)
 	if due := h.Cursor.Next.UnixMilli(); !h.waitsFor(due) && j.evidence.complete() {
 		j.counts.Expected++
-		j.report(result.Lost, j.record.Ended, "It is not due until long after the run, but its row is gone or has moved.", h.about(due, nil))
+		j.report(result.Lost, j.meter.ended, "It is not due until long after the run, but its row is gone or has moved.", h.about(due, nil))
 	}
 }
 
@@ -89,7 +89,7 @@ func (j *jobReplay) judgeExpected(o *occurrence) {
 		}
 	}
 	if o.ledgerRows > 0 && !o.history.Transactional {
-		j.report(result.Phantom, j.record.Ended, "The ledger has a row for it, but its job is not transactional.", o.about())
+		j.report(result.Phantom, j.meter.ended, "The ledger has a row for it, but its job is not transactional.", o.about())
 	}
 	j.judgeStarts(o)
 	j.judgeOccurrenceRows(o, true)
@@ -110,7 +110,7 @@ func (j *jobReplay) judgeUnexpected(h *history, events []event) {
 			case e.kind == startEntry:
 				j.report(result.Phantom, e.at, "It started, but no schedule asked for it.", o.about())
 			case e.kind == ledgerRow && o.starts() == 0:
-				j.report(result.Phantom, j.record.Ended, "The ledger has a row for it, but no schedule asked for it.", o.about())
+				j.report(result.Phantom, j.meter.ended, "The ledger has a row for it, but no schedule asked for it.", o.about())
 			}
 		}
 		j.judgeStarts(&o)

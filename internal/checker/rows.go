@@ -67,9 +67,9 @@ func (c *checker) addRow(row journal.Row) error {
 		return c.events.add(e)
 	case planted:
 	case e.kind == ledgerRow:
-		c.report(result.Phantom, c.record.Ended, "The ledger has a row for it, but the workload has no such trigger.", about(row.Trigger, e))
+		c.report(result.Phantom, c.meter.ended, "The ledger has a row for it, but the workload has no such trigger.", about(row.Trigger, e))
 	default:
-		c.report(result.Stuck, c.record.Ended, "The tables hold a row for it, but the workload has no such trigger.", about(row.Trigger, e))
+		c.report(result.Stuck, c.meter.ended, "The tables hold a row for it, but the workload has no such trigger.", about(row.Trigger, e))
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func (c *checker) addRow(row journal.Row) error {
 // no row had a live owner; but only complete evidence shows that the nodes had their chance to clear it.
 func (c *checker) reportStuck(message string, s subject) {
 	if c.evidence.complete() {
-		c.report(result.Stuck, c.record.Ended, message, s)
+		c.report(result.Stuck, c.meter.ended, message, s)
 	}
 }
 

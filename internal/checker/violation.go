@@ -60,8 +60,8 @@ func (c *checker) tell(v *result.Violation, s subject) {
 		story = append(story, c.moment(due, 0, "came due"))
 	}
 
-	// A fault counts if it was active from the first of those moments until the violation or the last.
-	from, to := v.AtMS, min(v.AtMS, c.sinceBegan(c.record.Ended))
+	// A fault counts if it was active at any time between those moments and the violation.
+	from, to := v.AtMS, v.AtMS
 	for _, m := range story {
 		from, to = min(from, m.AtMS), max(to, m.AtMS)
 	}
@@ -86,7 +86,7 @@ func (c *checker) tell(v *result.Violation, s subject) {
 	v.Timeline = slices.Clone(story)
 }
 
-// fireMoments lists an occurrence's journal entries, and the unplanned or violent exit of each process that left it unfinished.
+// fireMoments lists an occurrence's journal entries, and the death of each process that still held it.
 func (c *checker) fireMoments(events []event, prefix string) (moments []result.Moment) {
 	var holders []uint16
 	for _, e := range events {
