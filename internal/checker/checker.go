@@ -55,7 +55,8 @@ func Check(ctx context.Context, dir string) (result.Run, error) {
 		run.Verdict, run.Reasons = result.Skipped, []string{record.Skipped}
 		return run, nil
 	case record.Start.IsZero():
-		run.Verdict, run.Reasons = result.Inconclusive, append(record.Problems, "The load never began.")
+		run.Verdict, run.Reasons = result.Inconclusive, record.Problems
+		run.Reasons = append(run.Reasons, "The load never began.")
 		return run, nil
 	}
 	c, err := newChecker(dir, record)

@@ -38,7 +38,7 @@ func (c *checker) classify(o *occurrence) ruling {
 		return ruling{class: pending}
 	case !o.finished && !committed:
 		return c.classifyUnfinished(o)
-	case h.Transactional && !h.Fails && !committed && c.evidence.tablesWhole:
+	case h.Transactional && !committed && c.evidence.tablesWhole:
 		return c.lostIfProven("It ran to its end, but the ledger has no row for it.")
 	case o.recoveryStarts > 0:
 		return ruling{class: recovered}

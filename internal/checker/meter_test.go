@@ -113,3 +113,17 @@ func TestFailovers(t *testing.T) {
 		t.Errorf("got %v ms, %+v", run.FailoverMS, run.Failovers)
 	}
 }
+
+func TestFailoverIsPutDownToTheFaultThatEndedTheLease(t *testing.T) {
+	for faults, want := range map[string]string{
+		"0..15000 cut all; 1010..8000 freeze a":  "freeze a",
+		"1010..8000 freeze a; 3000..3100 cut a":  "freeze a",
+		"1010..8000 freeze a; 6000..12000 cut a": "freeze a",
+		"900..1005 cut a; 1010 kill a":           "kill a",
+	} {
+		run := newStage(t, once).play("1000 a begin; 6100 b fire for a;" + faults).check()
+		if len(run.Failovers) != 1 || run.Failovers[0].Fault != want || run.FailoverMS != 5091 {
+			t.Errorf("%s: got %+v", faults, run.Failovers)
+		}
+	}
+}

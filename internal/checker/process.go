@@ -32,6 +32,8 @@ type disturbance struct {
 	since time.Duration
 	// lingers is the last moment at which a claim can still be undone by it: a lease after it was over.
 	lingers time.Duration
+	// tells is when it will have acted for long enough to end a lease, which was partly spent when it began.
+	tells time.Duration
 }
 
 // endsLease reports whether the fault can cost a node its fires.
@@ -69,7 +71,9 @@ func disturbancesOf(p journal.Process, faults []*journal.Fault, lease time.Durat
 		}
 		over := min(fault.To, p.Exited)
 		calmFrom = max(calmFrom, over)
-		disturbances = append(disturbances, disturbance{Fault: fault, over: over, since: since, lingers: over + lease})
+		disturbances = append(disturbances, disturbance{
+			Fault: fault, over: over, since: since, lingers: over + lease, tells: fault.From + lease*3/4,
+		})
 	}
 	return disturbances
 }

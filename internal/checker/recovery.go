@@ -97,17 +97,14 @@ func (o *occurrence) mayHaveCommitted(a *attempt, before time.Duration) bool {
 }
 
 // endedBy returns the fault, begun before a moment, that can have cost the attempt its fire; or nil.
-// Of several, it blames the one that lasted longest towards that moment.
+// Of several, it blames the latest, preferring those that had acted for long enough to end a lease.
 func (a *attempt) endedBy(before time.Duration) (blamed *disturbance) {
-	lasted := func(d *disturbance) time.Duration {
-		if d.Impact == journal.Kills {
-			return before
-		}
-		return min(d.over, before)
+	told := func(d *disturbance) bool {
+		return d.tells <= before && (d.Impact == journal.Kills || d.tells <= d.over)
 	}
 	for i := range a.process.disturbances {
 		d := &a.process.disturbances[i]
-		if d.From < before && a.exposedTo(d) && (blamed == nil || lasted(d) > lasted(blamed)) {
+		if d.From < before && a.exposedTo(d) && (blamed == nil || told(d) || !told(blamed)) {
 			blamed = d
 		}
 	}

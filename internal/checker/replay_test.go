@@ -155,13 +155,11 @@ func TestPauses(t *testing.T) {
 }
 
 func TestLedger(t *testing.T) {
-	exact, failing := transactional(once), transactional(once)
-	failing.Fail = 1
+	exact := transactional(once)
 	tell(t, nil, []story{
 		{"one row", exact, "1000 a fire; ledger", "pass fired=1"},
 		{"no row", exact, "1000 a fire", "violation lost=1"},
-		{"no row, after an unplanned failure", exact, "1000 a begin; 1020 a fail", "violation lost=1"},
-		{"a job that is meant to fail rolls back", failing, "1000 a begin; 1020 a fail", "pass fired=1"},
+		{"a failed job needs its row too", exact, "1000 a begin; 1020 a fail", "violation lost=1"},
 		{"two rows", exact, "1000 a fire; ledger; ledger", "violation doubled=1"},
 		{"recovered, one row", exact, "1000 a begin; 1010 kill a; 6100 b fire for a; ledger", "pass recovered=1"},
 		{"recovered, two rows", exact, "1000 a begin; 1010 kill a; 6100 b fire for a; ledger; ledger", "violation doubled=1"},

@@ -273,9 +273,9 @@ func (s *stage) journalOf(name string) (text []byte) {
 	}
 	for _, entry := range entries {
 		if entry.Kind != journal.Claim || !s.noClaims {
-			line, err := entry.AppendText(text)
+			line, err := entry.AppendText(nil)
 			s.must(err)
-			text = append(line, '\n')
+			text = fmt.Appendln(text, string(line))
 		}
 	}
 	return append(text, a.tail...)

@@ -31,6 +31,7 @@ func TestDoubtsMakeARunInconclusive(t *testing.T) {
 		`line 6, "garbage": unknown kind`:   func(s *stage) { s.actor("a").tail = "garbage\n" },
 		"line 6 is earlier than the line":   func(s *stage) { s.actor("a").tail = fmt.Sprintln("lapse", late-1) },
 		"outside the life of its process":   func(s *stage) { s.actor("a").tail = fmt.Sprintln("lapse", late+2e6) },
+		"reuses the id of a call":           func(s *stage) { s.play("1500 a says call 7 pause g; 1600 a says call 7 pause g") },
 		"returns from no call":              func(s *stage) { s.actor("a").tail = fmt.Sprintln("return", late, "7 ok") },
 		`the last line is not "stopped"`:    func(s *stage) { s.actor("a").tail = fmt.Sprintln("lapse", late) },
 		"tables file is damaged: line 1 is": func(s *stage) { s.rows = []journal.Row{{Table: "unheard-of"}} },
@@ -43,6 +44,12 @@ func TestDoubtsMakeARunInconclusive(t *testing.T) {
 			expectMention(t, run.Reasons, reason)
 		})
 	}
+}
+
+func TestStartBeforeReadyIsDamage(t *testing.T) {
+	run := newStage(t, once).play("-1100 a start").check()
+	expect(t, run, "inconclusive")
+	expectMention(t, run.Reasons, `line 1 starts a job before "ready"`)
 }
 
 func TestWhatRaisesNoDoubt(t *testing.T) {

@@ -31,11 +31,11 @@ func (w *Writer) Write(entries ...Entry) error {
 	w.lines = w.lines[:0]
 	for i := range entries {
 		entries[i].At = now
-		lines, err := entries[i].AppendText(w.lines)
-		if err != nil {
+		var err error
+		if w.lines, err = entries[i].AppendText(w.lines); err != nil {
 			return err
 		}
-		w.lines = append(lines, '\n')
+		w.lines = append(w.lines, '\n')
 	}
 	if _, err := w.out.Write(w.lines); err != nil {
 		return fmt.Errorf("write journal: %w", err)
