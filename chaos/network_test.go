@@ -48,9 +48,10 @@ func (w wire) connect(t *testing.T, node int) (client, upstream net.Conn) {
 	return client, upstream
 }
 
-func (w wire) place(node int, d disturbance) (lift func() traffic) {
-	w.lines[node-1].add(&d)
-	return func() traffic { return w.lines[node-1].remove(&d) }
+// place disturbs node 1.
+func (w wire) place(d disturbance) (lift func() traffic) {
+	w.lines[0].add(&d)
+	return func() traffic { return w.lines[0].remove(&d) }
 }
 
 // pass sends bytes from one end to the other, and returns how long they took.
@@ -86,22 +87,22 @@ func TestLineDelaysAndThrottles(t *testing.T) {
 		t.Errorf("the proxy listens at %s", w.Address(1))
 	}
 	client, upstream := w.connect(t, 1)
-	lift := w.place(1, disturbance{delay: 60 * ms, jitter: 10 * ms})
-	liftOther := w.place(1, disturbance{delay: 40 * ms})
+	lift := w.place(disturbance{delay: 60 * ms, jitter: 10 * ms})
+	liftOther := w.place(disturbance{delay: 40 * ms})
 	if took := pass(t, upstream, client, 10); took < 90*ms {
 		t.Errorf("two delays came to %v", took)
 	}
 	lift()
 	liftOther()
 
-	lift = w.place(1, disturbance{rate: 500_000})
+	lift = w.place(disturbance{rate: 500_000})
 	if took := pass(t, client, upstream, 100_000); took < 200*ms {
 		t.Errorf("100 kB took %v", took)
 	}
 	lift()
 
 	// This would take half an hour, unless lifting the limit frees what is queued.
-	lift = w.place(1, disturbance{rate: 1000})
+	lift = w.place(disturbance{rate: 1000})
 	time.AfterFunc(50*ms, func() { lift() })
 	pass(t, client, upstream, 2_000_000)
 }
@@ -109,7 +110,7 @@ func TestLineDelaysAndThrottles(t *testing.T) {
 func TestPartitionHoldsBytesAndCloses(t *testing.T) {
 	w := newWire(t)
 	client, upstream := w.connect(t, 1)
-	lift := w.place(1, disturbance{blocks: true})
+	lift := w.place(disturbance{blocks: true})
 	_, err := client.Write([]byte("late"))
 	must(t, errors.Join(err, client.Close()))
 	newClient, newUpstream := w.connect(t, 1)
@@ -134,7 +135,7 @@ func TestResetCutsIdleConnectionsOfOneNode(t *testing.T) {
 	client, upstream := w.connect(t, 1)
 	pass(t, client, upstream, 10)
 	otherClient, otherUpstream := w.connect(t, 2)
-	lift := w.place(1, disturbance{resets: true})
+	lift := w.place(disturbance{resets: true})
 	expectError(t, client, 10*time.Second, io.EOF)
 	expectError(t, upstream, 10*time.Second, io.EOF)
 	if cut := lift().cut; cut != 1 {
@@ -168,7 +169,7 @@ func TestReplyIsLostOnlyAfterTheCommit(t *testing.T) {
 			}
 
 			mark := transactionMarks["claim"]
-			lift := wire{Network: network}.place(1, disturbance{loses: &commitLoss{mark: []byte(mark), dialect: url.Dialect()}})
+			lift := wire{Network: network}.place(disturbance{loses: &commitLoss{mark: []byte(mark), dialect: url.Dialect()}})
 			must(t, commit("INSERT INTO t VALUES (1)"))
 			must(t, commit(mark+"INSERT INTO t VALUES (2)", "ROLLBACK"))
 			if commit(mark+"INSERT INTO t VALUES (3)") == nil {

@@ -69,7 +69,7 @@ func (g *gate) NewState() any {
 func (g *gate) Pipe(stub *toxics.ToxicStub) {
 	g.relay(stub, stub.State.(*connection))
 	stub.Close()
-	for range stub.Input { //nolint:revive // The toxics before this one end only if it drains them.
+	for range stub.Input { // The toxics before this one end only if it drains them.
 	}
 }
 

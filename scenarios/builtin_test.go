@@ -10,9 +10,9 @@ import (
 	"github.com/qbench/qbench/loadgen"
 )
 
-func mustLoad(t *testing.T, name string, overrides ...string) *Scenario {
+func mustLoad(t *testing.T, name string) *Scenario {
 	t.Helper()
-	s, err := Load(name, overrides, 0)
+	s, err := Load(name, nil, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

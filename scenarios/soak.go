@@ -63,7 +63,7 @@ var recipes = []recipe{
 	{kind: "hold-triggers", needs: allClaims, longest: 1},
 	{kind: "old-snapshot", longest: 2},
 	{kind: "terminate", takes: server, settle: time.Second},
-	{kind: "db-crash", takes: server, settle: 5 * time.Second},
+	{kind: "db-crash", takes: server, settle: 7 * time.Second},
 }
 
 func drawableKinds() []chaos.Kind {
