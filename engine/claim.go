@@ -19,8 +19,8 @@ const (
 type claimer struct {
 	*Scheduler
 	// alive outlasts a stop: abandoning a claim half way would leave its fires to the peers.
-	alive context.Context
-	retry *retrier
+	alive             context.Context
+	peeking, claiming *retrier
 
 	// backlog is set while triggers are past the misfire threshold. They are claimed in turns with
 	// those on time, which therefore never queue behind them.
@@ -31,7 +31,7 @@ type claimer struct {
 }
 
 func (s *Scheduler) newClaimer(alive context.Context) *claimer {
-	return &claimer{Scheduler: s, alive: alive, retry: s.retrier("claiming")}
+	return &claimer{Scheduler: s, alive: alive, peeking: s.retrier("looking for due triggers"), claiming: s.retrier("claiming")}
 }
 
 func (c *claimer) loop(ctx context.Context) {
@@ -40,12 +40,10 @@ func (c *claimer) loop(ctx context.Context) {
 			sleep(ctx, c.config.PollInterval, c.due)
 			continue
 		}
-		due, err := c.awaitDue(ctx)
-		if due {
-			err = c.claimDue(ctx)
-		}
-		if err != nil {
-			c.retry.pause(ctx)
+		if due, err := c.awaitDue(ctx); err != nil {
+			c.peeking.pause(ctx)
+		} else if due && c.claimDue(ctx) != nil {
+			c.claiming.pause(ctx)
 		}
 	}
 }
@@ -58,7 +56,7 @@ func (c *claimer) mayClaim() (term int64, ok bool) {
 // awaitDue sleeps until a trigger is due, and reports false if it is time to look again first.
 func (c *claimer) awaitDue(ctx context.Context) (bool, error) {
 	var outlook Outlook
-	err := c.retry.try(ctx, func(ctx context.Context) (err error) {
+	err := c.peeking.try(ctx, func(ctx context.Context) (err error) {
 		outlook, err = c.member.Peek(ctx)
 		return err
 	})
@@ -140,7 +138,7 @@ func (c *claimer) claim(ctx context.Context, overdue bool) (claim Claim, took ti
 		})
 		return nil
 	}}
-	err = c.retry.try(c.alive, func(ctx context.Context) (err error) {
+	err = c.claiming.try(c.alive, func(ctx context.Context) (err error) {
 		claim, err = c.member.Claim(ctx, request)
 		return err
 	})

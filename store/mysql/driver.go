@@ -65,7 +65,7 @@ func (d driver) Pool(size int, lends bool) (dialect.Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqlconn.NewPool(db, size, schema.MySQL, !lends), nil
+	return sqlconn.NewPool(db, size, sqlconn.Options{Dialect: schema.MySQL, Joins: !lends}), nil
 }
 
 func (driver) Borrow(tx engine.Tx) (dialect.Sender, error) { return sqlconn.Borrow(tx, schema.MySQL) }

@@ -67,9 +67,12 @@ func (x text) SaveTuning() ([]*dialect.Statement, func() []*dialect.Statement) {
 // Analyze has nothing to do: a foreign key names its index.
 func (text) Analyze(string, int) []*dialect.Statement { return nil }
 
+// Lock names the table for MySQL, which cannot lock bound rows, in comments that MariaDB does not run, and the reverse.
 func (text) Lock(mode dialect.Lock) string {
 	return [...]string{
-		dialect.Share: " LOCK IN SHARE MODE", dialect.Exclusive: " FOR UPDATE", dialect.SkipLocked: " FOR UPDATE SKIP LOCKED",
+		dialect.Share:      " /*!80001 FOR SHARE OF t */ /*M! LOCK IN SHARE MODE */",
+		dialect.Exclusive:  " FOR UPDATE /*!80001 OF t */",
+		dialect.SkipLocked: " FOR UPDATE /*!80001 OF t */ SKIP LOCKED",
 	}[mode]
 }
 

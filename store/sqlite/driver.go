@@ -24,13 +24,14 @@ func NewDriver(path string) (dialect.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newDriver("/"+strings.TrimPrefix(filepath.ToSlash(path), "/"), "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
+	return newDriver("/"+strings.TrimPrefix(filepath.ToSlash(path), "/"), "", "&_pragma=journal_mode(WAL)")
 }
 
-func newDriver(path, options string) (dialect.Driver, error) {
-	options = "_txlock=immediate&_pragma=busy_timeout(2000)&_pragma=foreign_keys(ON)&" + options
+// newDriver takes URL options for every connection, and further ones for setting the database up.
+func newDriver(path, options, setUp string) (dialect.Driver, error) {
+	options = "_pragma=foreign_keys(ON)&_pragma=synchronous(FULL)" + options
 	dsn := (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String()
-	db, err := sql.Open("sqlite", dsn)
+	db, err := sql.Open("sqlite", dsn+"&_txlock=immediate&_pragma=busy_timeout(10000)"+setUp)
 	return driver{dsn, db}, err
 }
 
@@ -39,12 +40,15 @@ func (d driver) DB() *sql.DB                { return d.db }
 func (driver) SQL(*schema.Live) dialect.SQL { return text{} }
 func (d driver) Close()                     { _ = d.db.Close() } // Every commit is on disk already.
 
+// Pool asks for a busy database again every millisecond. SQLite's own waiting backs off, so that
+// under load whoever has waited longest, such as a check-in, is the least likely to get its turn.
 func (d driver) Pool(size int, _ bool) (dialect.Pool, error) {
-	db, err := sql.Open("sqlite", d.dsn)
+	db, err := sql.Open("sqlite", d.dsn+"&_pragma=busy_timeout(1)")
 	if err != nil {
 		return nil, err
 	}
-	return sqlconn.NewPool(db, size, schema.SQLite, false), nil
+	busy := func(err error) bool { return text{}.Classify(err) == dialect.Conflict }
+	return sqlconn.NewPool(db, size, sqlconn.Options{Dialect: schema.SQLite, Again: busy}), nil
 }
 
 func (driver) Borrow(tx engine.Tx) (dialect.Sender, error) { return sqlconn.Borrow(tx, schema.SQLite) }

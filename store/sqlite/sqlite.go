@@ -25,7 +25,7 @@ func Open(ctx context.Context, path string, options store.Options) (*store.Store
 
 // InMemory returns an empty store that lasts until it is closed, for unit tests.
 func InMemory(ctx context.Context, options store.Options) (*store.Store, error) {
-	driver, err := newDriver("/"+rand.Text(), "vfs=memdb")
+	driver, err := newDriver("/"+rand.Text(), "&vfs=memdb", "")
 	if err != nil {
 		return nil, err
 	}

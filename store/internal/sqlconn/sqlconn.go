@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/schema"
@@ -36,7 +37,7 @@ func (t Tx) Database() string { return string(t.Dialect) }
 // Borrow returns a sender on tx, if that is a [Tx] of the dialect.
 func Borrow(tx engine.Tx, own schema.Dialect) (dialect.Sender, error) {
 	if tx, ok := tx.(Tx); ok && tx.Dialect == own {
-		return sender{tx.Querier, own, false}, nil
+		return sender{tx.Querier, Options{Dialect: own}}, nil
 	}
 	return nil, WrongDatabase(tx, own)
 }
@@ -57,17 +58,28 @@ func Transactional(own schema.Dialect, body func(context.Context, Querier, *engi
 	})
 }
 
-type pool struct {
-	db      *sql.DB
-	dialect schema.Dialect
-	joins   bool
+// Options describe the database behind a pool.
+type Options struct {
+	Dialect schema.Dialect
+	// Joins sends several statements as one text, which the driver must allow.
+	Joins bool
+	// Again, if set, says whether a statement that failed did nothing and is to be sent again at once.
+	Again func(error) bool
 }
 
-// NewPool takes db over. With joins, statements travel as one text, which the driver must allow.
-func NewPool(db *sql.DB, size int, own schema.Dialect, joins bool) dialect.Pool {
+// longestInsistence bounds Options.Again, as other servers bound a wait for a lock.
+const longestInsistence = 2 * time.Second
+
+type pool struct {
+	db *sql.DB
+	Options
+}
+
+// NewPool takes db over.
+func NewPool(db *sql.DB, size int, options Options) dialect.Pool {
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
-	return pool{db, own, joins}
+	return pool{db, options}
 }
 
 func (p pool) Acquire(ctx context.Context) (dialect.Conn, error) {
@@ -75,7 +87,7 @@ func (p pool) Acquire(ctx context.Context) (dialect.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return conn{sender{c, p.dialect, p.joins}, c}, nil
+	return conn{sender{c, p.Options}, c}, nil
 }
 
 func (p pool) Close() { _ = p.db.Close() } // Nothing is left to flush.
@@ -86,7 +98,7 @@ type conn struct {
 }
 
 func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, error) {
-	return Tx{struct{ Querier }{c.conn}, c.dialect}, c.Send(ctx, begin...)
+	return Tx{struct{ Querier }{c.conn}, c.Dialect}, c.Send(ctx, begin...)
 }
 
 func (c conn) Release(discard bool) {
@@ -98,8 +110,7 @@ func (c conn) Release(discard bool) {
 
 type sender struct {
 	querier Querier
-	dialect schema.Dialect
-	joins   bool
+	Options
 }
 
 // largestJoin keeps joined statements well under the server's packet limit.
@@ -108,15 +119,28 @@ const largestJoin = 1 << 20
 func (s sender) Send(ctx context.Context, statements ...*dialect.Statement) error {
 	var next request
 	for i, statement := range statements {
-		next.add(statement, s.dialect)
-		if !s.joins || next.size > largestJoin || i == len(statements)-1 {
-			if err := next.run(ctx, s.querier); err != nil {
+		next.add(statement, s.Dialect)
+		if !s.Joins || next.size > largestJoin || i == len(statements)-1 {
+			if err := s.insist(ctx, &next); err != nil {
 				return err
 			}
 			next = request{}
 		}
 	}
 	return nil
+}
+
+func (s sender) insist(ctx context.Context, r *request) error {
+	err := r.run(ctx, s.querier)
+	if err == nil || s.Again == nil {
+		return err
+	}
+	patience, cancel := context.WithTimeout(ctx, longestInsistence)
+	defer cancel()
+	for err != nil && s.Again(err) && patience.Err() == nil {
+		err = r.run(ctx, s.querier)
+	}
+	return err
 }
 
 // request is one round trip.
