@@ -134,7 +134,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// newCluster starts nodes that share 100 fires a second. They connect through the target's Network, if it can have one.
+// newCluster starts nodes that share a steady load. They connect through the target's Network, if it can have one.
 func newCluster(t *testing.T, url dburl.URL, nodes int) Target {
 	t.Helper()
 	db, err := url.Open()
@@ -149,11 +149,15 @@ func newCluster(t *testing.T, url dburl.URL, nodes int) Target {
 	defer tables.Close()
 	var jobs []engine.Job
 	var triggers []engine.Trigger
-	for i := range 100 {
+	rate := 100
+	if url.Dialect() == schema.SQLite {
+		rate = 10 // It is Go code, and so crawls under the race detector.
+	}
+	for i := range rate {
 		key := engine.Key{Name: fmt.Sprint("t", i)}
 		jobs = append(jobs, engine.Job{Key: key, Type: testJobType})
 		triggers = append(triggers, engine.Trigger{
-			Key: key, Job: key, Schedule: schedule.Every(time.Second), Start: time.Now().Add(time.Duration(i) * 10 * time.Millisecond),
+			Key: key, Job: key, Schedule: schedule.Every(time.Second), Start: time.Now().Add(time.Duration(i*1000/rate) * ms),
 		})
 	}
 	must(t, engine.NewClient(tables).ScheduleAll(t.Context(), jobs, triggers))
