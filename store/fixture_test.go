@@ -315,3 +315,21 @@ func (b *logBuffer) String() string {
 	defer b.mu.Unlock()
 	return b.buffer.String()
 }
+
+// deliver is a job that hands its fire to the test.
+func deliver(to chan<- *engine.Fire) engine.JobFunc {
+	return func(_ context.Context, fire *engine.Fire) error {
+		to <- fire
+		return nil
+	}
+}
+
+// offer is a listener that never blocks.
+func offer[T any](to chan<- T) func(T) {
+	return func(value T) {
+		select {
+		case to <- value:
+		default:
+		}
+	}
+}
