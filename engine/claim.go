@@ -77,7 +77,8 @@ func (c *claimer) awaitDue(ctx context.Context) (bool, error) {
 		c.fruitless = 0
 	}
 	c.backlog = waiting && outlook.Now.Sub(outlook.Earliest) > c.config.MisfireThreshold
-	return sleep(ctx, wait, c.due) && due, nil
+	slept := sleep(ctx, wait, c.due)
+	return waiting || slept && due, nil
 }
 
 func (c *claimer) warnOfSkew(databaseNow time.Time) {
@@ -174,7 +175,7 @@ func (c *claimer) awaitCapacity(ctx context.Context, overdue bool) int {
 	}
 	free := c.workers.free()
 	if overdue {
-		free -= c.config.Workers / 8 // Kept for fires that are on time.
+		free = max(free-c.config.Workers/8, 1) // The rest is kept for fires that are on time.
 	}
 	return min(free, c.config.Batch)
 }

@@ -21,7 +21,8 @@ type Client struct {
 func NewClient(store Store) *Client { return &Client{catalog: store} }
 
 // In returns a client whose calls are part of tx: they take effect if and when it commits.
-// A call that fails leaves tx as it was, unless the database itself aborted it.
+// A call that fails leaves tx as it was, unless the database itself aborted it. The calls hold
+// row locks until tx ends, and work best at READ COMMITTED.
 func (c *Client) In(tx Tx) *Client { return &Client{catalog: c.catalog.In(tx)} }
 
 // Schedule stores a new job and its triggers. It fails with [ErrExists] if any key is taken.
@@ -79,7 +80,8 @@ func (c *Client) put(ctx context.Context, batch Batch) error {
 }
 
 // Unschedule removes triggers, and jobs that are not durable and have none left.
-// It returns how many of the triggers existed. Runs in progress go on.
+// It returns how many it removed; a trigger whose last fire has begun is past removing.
+// Runs in progress go on, but those of a job that went with its trigger are not recovered.
 func (c *Client) Unschedule(ctx context.Context, triggers ...Key) (int, error) {
 	return c.catalog.RemoveTriggers(ctx, groupedKeys(triggers))
 }

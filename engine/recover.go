@@ -1,6 +1,9 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // evictLoop removes dead peers. It is apart from recovery, which may be waiting for a dead peer's locks.
 func (s *Scheduler) evictLoop(ctx context.Context) {
@@ -39,11 +42,8 @@ func (s *Scheduler) recoverOrphans(ctx context.Context) error {
 			return nil
 		}
 		requeued, err := s.member.Recover(ctx)
-		if err != nil {
-			return err
-		}
-		if requeued == nil {
-			return s.member.Sweep(ctx)
+		if err != nil || requeued == nil {
+			return errors.Join(err, s.member.Sweep(ctx))
 		}
 		for instance, fires := range requeued {
 			s.notifyRequeued(instance, fires)

@@ -121,6 +121,7 @@ func (r *run) freshData() Data {
 // Transactional makes a job whose writes commit in the transaction that completes its fire, and so
 // exactly once. If body returns an error they are rolled back, and the run has failed. After a
 // deadlock or a broken connection body is called again, so it should do nothing outside tx.
+// It must return every error that tx gives it.
 // Each database's package has a Transactional that hands body that database's own kind of transaction.
 func Transactional(body func(ctx context.Context, tx Tx, fire *Fire) error) JobFunc {
 	return func(ctx context.Context, fire *Fire) error {

@@ -136,15 +136,12 @@ func (s *Scheduler) drain(patient, final context.Context) error {
 }
 
 func (s *Scheduler) leave(ctx context.Context) error {
-	_, holdsLease := s.lease.term()
+	// The last node to stop leaves no finished trigger behind. If that fails, the next to start sweeps.
+	if _, ok := s.active(); ok {
+		_ = s.retrier("sweeping").try(ctx, s.member.Sweep)
+	}
 	var last error
 	left := s.retrier("leaving the cluster").insist(ctx, func(ctx context.Context) error {
-		// The last node to stop leaves no finished trigger behind.
-		if holdsLease && !s.besideJava.Load() {
-			if last = s.member.Sweep(ctx); last != nil {
-				return last
-			}
-		}
 		last = s.member.Leave(ctx)
 		return last
 	})

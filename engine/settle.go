@@ -22,10 +22,10 @@ type settlements struct {
 
 func newSettlements() *settlements { return &settlements{added: newSignal(), shrank: newSignal()} }
 
-func (q *settlements) add(settlement Settlement) {
+func (q *settlements) add(ended ...Settlement) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.queue = append(q.queue, settlement)
+	q.queue = append(q.queue, ended...)
 	q.added.raise()
 }
 
@@ -58,22 +58,26 @@ func (q *settlements) awaitAtMost(ctx context.Context, n int) bool {
 // settleLoop records the ends of runs in batches, and insists until each is recorded.
 func (s *Scheduler) settleLoop(ctx context.Context) {
 	retry := s.retrier("completing fires")
+	var result Settled
 	for s.ended.added.await(ctx, func() bool { return s.ended.size() > 0 }) {
-		if s.ended.size() < largestSettlement {
+		if s.ended.size() < largestSettlement || len(result.Deferred) > 0 {
 			sleep(ctx, settleLinger, nil)
 		}
 		batch := s.ended.head()
-		settled := retry.insist(ctx, func(ctx context.Context) error {
-			requeued, err := s.member.Settle(ctx, batch)
-			s.notifyRequeued(s.instance, requeued)
+		settled := retry.insist(ctx, func(ctx context.Context) (err error) {
+			result, err = s.member.Settle(ctx, batch)
 			return err
 		})
 		if !settled {
 			return
 		}
-		for _, settlement := range batch {
-			s.wakeFor(settlement.Fire)
+		s.notifyRequeued(s.instance, result.Requeued)
+		if len(result.Deferred) < len(batch) {
+			for _, settlement := range batch {
+				s.wakeFor(settlement.Fire)
+			}
 		}
+		s.ended.add(result.Deferred...)
 		s.ended.drop(len(batch))
 	}
 }

@@ -82,9 +82,9 @@ type Member interface {
 	Peek(ctx context.Context) (Outlook, error)
 	// Claim fires due triggers. With [ErrOutcomeUnknown] it still returns the claim, to be confirmed.
 	Claim(ctx context.Context, request ClaimRequest) (Claim, error)
-	// Settle completes or requeues fires, and returns how many it requeued.
+	// Settle completes or requeues fires.
 	// It ignores those that the node no longer owns, so it can be repeated.
-	Settle(ctx context.Context, settlements []Settlement) (requeued int, err error)
+	Settle(ctx context.Context, settlements []Settlement) (Settled, error)
 	// SettleWith commits body's writes together with the settlement that it returns,
 	// or nothing and false if the node no longer owns the fire. It may call body again.
 	SettleWith(ctx context.Context, fire *Fire, body func(Tx) (Settlement, error)) (bool, error)
@@ -144,4 +144,11 @@ type Settlement struct {
 	Requeue bool
 	// SaveData is set if Fire.Job.Data is to be stored.
 	SaveData bool
+}
+
+// Settled is the result of [Member.Settle].
+type Settled struct {
+	Requeued int
+	// Deferred must be settled later: another transaction has their rows, and the rest did not wait for it.
+	Deferred []Settlement
 }

@@ -64,7 +64,8 @@ func (t *tx) findNamedCalendars(lock dialect.Lock, names ...string) calendars {
 func (t *tx) lockCalendar(name string) (exists bool, users []engine.Key, err error) {
 	found := t.findNamedCalendars(dialect.Exclusive, name)
 	t.add("find-calendar-users", func(r *dialect.Row) { users = append(users, readKey(r)) }, func(s statement) string {
-		return "SELECT t.TRIGGER_NAME, t.TRIGGER_GROUP " + s.from(schema.Triggers, "t") + " AND t.CALENDAR_NAME = " + s.Bind(name)
+		return "SELECT t.TRIGGER_NAME, t.TRIGGER_GROUP " + s.from(schema.Triggers, "t") + " AND t.CALENDAR_NAME = " + s.Bind(name) +
+			t.lockClause(dialect.Latest)
 	})
 	if err := t.flush(); err != nil {
 		return false, nil, err
@@ -93,12 +94,12 @@ func (c catalog) PutCalendar(ctx context.Context, name string, calendar schedule
 		} else {
 			t.insert("insert-calendar", row)
 		}
-		return t.realign(users, calendar)
+		return t.realign(users, name, calendar)
 	})
 }
 
 // realign moves triggers to their next fire under a new calendar. An overdue fire that it allows stays owed.
-func (t *tx) realign(keys []engine.Key, calendar schedule.Calendar) error {
+func (t *tx) realign(keys []engine.Key, name string, calendar schedule.Calendar) error {
 	var now time.Time
 	locked := map[engine.Key]*triggerRow{}
 	t.findTriggers("lock-triggers", keys, dialect.Exclusive, locked)
@@ -106,7 +107,7 @@ func (t *tx) realign(keys []engine.Key, calendar schedule.Calendar) error {
 	if err := t.flush(); err != nil {
 		return err
 	}
-	triggers := where(slices.Collect(maps.Values(locked)), func(r *triggerRow) bool { return !r.cursor.Next.IsZero() })
+	triggers := where(slices.Collect(maps.Values(locked)), func(r *triggerRow) bool { return r.calendar == name && !r.cursor.Next.IsZero() })
 	t.findSchedules(triggers)
 	if err := t.flush(); err != nil {
 		return err
@@ -152,7 +153,7 @@ func (c catalog) changeCalendar(ctx context.Context, name string, change func(t 
 func (c catalog) Calendar(ctx context.Context, name string) (schedule.Calendar, error) {
 	var found calendars
 	err := c.read(ctx, func(t *tx) error {
-		found = t.findNamedCalendars(dialect.NoLock, name)
+		found = t.findNamedCalendars(dialect.Latest, name)
 		return nil
 	})
 	if err != nil {

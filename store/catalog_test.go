@@ -280,3 +280,16 @@ func TestClustersShareTablesApart(t *testing.T) {
 		same(f, "left", f.column("SELECT SCHED_NAME FROM QRTZ_JOB_DETAILS"), "other")
 	})
 }
+
+func TestDeclaringAgainAfterAMisfireKeepsWhatIsOwed(t *testing.T) {
+	on(t, databases, func(f *fixture) {
+		counted := engine.Trigger{Schedule: schedule.Simple{Interval: time.Minute, Repeat: 4}, Start: ago(time.Hour)}
+		f.must(f.client.Schedule(f.ctx, job("a"), counted))
+		m := f.join("m")
+		m.complete(m.claimOverdue(10).Fires...)
+		restarted := f.trigger("a")
+		same(f, "restarted", restarted.Start.After(counted.Start), true)
+		f.must(f.client.Declare(f.ctx, job("a"), counted))
+		same(f, "trigger", f.trigger("a"), restarted)
+	})
+}

@@ -70,9 +70,9 @@ func (m *member) Claim(ctx context.Context, request engine.ClaimRequest) (engine
 }
 
 func (c *claim) read(t *tx) error {
-	t.findJobs("find-jobs", jobsOf(c.triggers), dialect.NoLock, c.jobs)
+	t.findJobs("find-jobs", jobsOf(c.triggers), dialect.Latest, c.jobs)
 	t.findSchedules(c.triggers)
-	c.calendars = t.findCalendars(c.triggers, dialect.NoLock)
+	c.calendars = t.findCalendars(c.triggers, dialect.Latest)
 	if err := t.flush(); err != nil {
 		return err
 	}

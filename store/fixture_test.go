@@ -262,8 +262,9 @@ func (m member) complete(fires ...*engine.Fire) {
 	for i, fire := range fires {
 		settlements[i].Fire = fire
 	}
-	_, err := m.Settle(m.f.ctx, settlements)
+	settled, err := m.Settle(m.f.ctx, settlements)
 	m.f.must(err)
+	same(m.f, "deferred", len(settled.Deferred), 0)
 }
 
 func (m member) sees(instance string) engine.Peer {

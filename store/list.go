@@ -13,7 +13,7 @@ import (
 func (c catalog) Job(ctx context.Context, key engine.Key) (engine.Job, error) {
 	jobs := map[engine.Key]*jobRow{}
 	err := c.read(ctx, func(t *tx) error {
-		t.findJobs("find-jobs", c.storable([]engine.Key{key}), dialect.NoLock, jobs)
+		t.findJobs("find-jobs", c.storable([]engine.Key{key}), dialect.Latest, jobs)
 		return nil
 	})
 	if err == nil && (jobs[key] == nil || jobs[key].Key != key) {
@@ -60,7 +60,7 @@ func (c catalog) Triggers(ctx context.Context, selection engine.Selection, page 
 		}
 		jobs := map[engine.Key]*jobRow{}
 		t.findSchedules(triggers)
-		t.findJobs("find-jobs", jobsOf(triggers), dialect.NoLock, jobs)
+		t.findJobs("find-jobs", jobsOf(triggers), dialect.Latest, jobs)
 		runs := t.findRunning(jobsOf(triggers))
 		err := t.flush()
 		statuses = each(triggers, func(r *triggerRow) engine.TriggerStatus {

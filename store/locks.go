@@ -42,9 +42,10 @@ func (t *tx) insertName(statementName string, table schema.Table, column, name s
 	})
 }
 
-// takeTriggerAccess is all that row-lock mode adds. The row locks that follow are the same in both modes,
+// beginWrite holds all that row-lock mode adds. The row locks that follow are the same in both modes,
 // so nothing rests on this one.
-func (t *tx) takeTriggerAccess() {
+func (t *tx) beginWrite() {
+	t.writes = true
 	if t.options.Locking == RowLock {
 		t.takeLock(triggerAccess, dialect.Exclusive)
 	}
@@ -57,7 +58,10 @@ func (t *tx) takeLock(name string, mode dialect.Lock) {
 }
 
 func (t *tx) lockClause(mode dialect.Lock) string {
-	if mode == dialect.SkipLocked && t.options.Locking == RowLock {
+	switch {
+	case mode == dialect.Latest && !(t.borrowed && t.writes):
+		mode = dialect.Snapshot // At READ COMMITTED, each statement has a new one.
+	case (mode == dialect.SkipLocked || mode == dialect.ExclusiveIfFree) && t.options.Locking == RowLock:
 		mode = dialect.Exclusive
 	}
 	return t.sql.Lock(mode)

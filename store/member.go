@@ -110,7 +110,7 @@ func (m *member) Leave(ctx context.Context) error {
 // change runs one of the engine's own transactions.
 func (m *member) change(ctx context.Context, body func(*tx) error) error {
 	return m.transact(ctx, m.firing, func(t *tx) error {
-		t.takeTriggerAccess()
+		t.beginWrite()
 		return body(t)
 	})
 }

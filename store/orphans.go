@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/qbench/qbench/engine"
@@ -31,9 +32,12 @@ func (m *member) Recover(ctx context.Context) (map[string]int, error) {
 	var result released
 	if err == nil && len(orphans) > 0 {
 		err = m.change(ctx, func(t *tx) (err error) {
-			result, err = t.release(orphans, true)
+			result, err = t.release(orphans, dialect.ExclusiveIfFree)
 			return err
 		})
+	}
+	if deferred := len(result.deferred); err == nil && deferred > 0 && deferred == len(orphans) {
+		err = fmt.Errorf("another transaction holds the jobs or triggers of %d fires", deferred)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("recover: %w", err)
@@ -65,13 +69,18 @@ func (m *member) Sweep(ctx context.Context) error {
 	for batch := range slices.Chunk(suspects, orphanBatch) {
 		err := m.change(ctx, func(t *tx) error {
 			jobs, triggers := map[engine.Key]*jobRow{}, map[engine.Key]*triggerRow{}
-			t.findJobs("lock-jobs", jobsOf(batch), dialect.Exclusive, jobs)
-			t.findTriggers("lock-suspects", triggerKeys(batch), dialect.Exclusive, triggers)
+			// What others hold can wait for the next sweep.
+			t.findJobs("lock-jobs", jobsOf(batch), dialect.ExclusiveIfFree, jobs)
+			if err := t.flush(); err != nil {
+				return err
+			}
+			held := where(batch, func(r *triggerRow) bool { return jobs[r.job] != nil })
+			t.findTriggers("lock-suspects", triggerKeys(held), dialect.ExclusiveIfFree, triggers)
 			runs := t.findRunning(jobsOf(batch))
 			if err := t.flush(); err != nil {
 				return err
 			}
-			return t.tidy(triggers, jobs, runs)
+			return t.tidy(slices.Collect(maps.Values(triggers)), jobs, runs)
 		})
 		if err != nil {
 			return fmt.Errorf("sweep: %w", err)

@@ -74,6 +74,10 @@ func (c catalog) restate(ctx context.Context, name string, triggers engine.Selec
 			mark(t, allPaused)
 		case engine.ScopeJobGroup:
 		}
+		// A stale connection then fails before the COMMIT, where the call can simply be repeated.
+		if err := t.flush(); err != nil {
+			return err
+		}
 		t.add(name, nil, func(s statement) string {
 			return fmt.Sprintf("UPDATE %s SET TRIGGER_STATE = %s WHERE %s%s AND TRIGGER_STATE IN %s",
 				t.layout.Name(schema.Triggers), to(s), s.own(), s.selected(triggers), from)

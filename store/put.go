@@ -62,7 +62,7 @@ func (p *put) read(t *tx) error {
 	p.storedJobs, p.storedTriggers = map[engine.Key]*jobRow{}, map[engine.Key]*triggerRow{}
 	overwrite := dialect.Exclusive
 	if p.mode == engine.Create {
-		overwrite = dialect.NoLock
+		overwrite = dialect.Snapshot // The insert finds what this misses, and a lock on a missing key invites deadlocks.
 	}
 	given := keySet(jobKeys(p.jobs))
 	t.findJobs("lock-jobs", jobKeys(p.jobs), overwrite, p.storedJobs)
@@ -144,7 +144,7 @@ func (p *put) place(trigger, stored *triggerRow, givenJobs map[engine.Key]bool) 
 	if err != nil {
 		return err
 	}
-	keeps := p.mode == engine.Declare && stored != nil && sameTimes(trigger, stored)
+	keeps := p.mode == engine.Declare && stored != nil && sameTimes(trigger, stored, p.now)
 	if trigger.cursor.Start.IsZero() {
 		trigger.cursor.Start = p.now
 	}
@@ -157,7 +157,7 @@ func (p *put) place(trigger, stored *triggerRow, givenJobs map[engine.Key]bool) 
 
 	wasPaused := stored != nil && stored.isPaused()
 	// A stored trigger that was resumed by itself stays so, whatever its group.
-	if wasPaused || (stored == nil || stored.state == complete) && p.pauses.covers(trigger.key.Group) {
+	if wasPaused || (stored == nil || stored.state == complete || stored.state == broken) && p.pauses.covers(trigger.key.Group) {
 		trigger.state = paused
 	}
 	trigger.completeIfSpent()
@@ -207,10 +207,24 @@ func (p *put) begin(trigger, stored *triggerRow, calendar schedule.Calendar) err
 	return nil
 }
 
-func sameTimes(declared, stored *triggerRow) bool {
+func sameTimes(declared, stored *triggerRow, now time.Time) bool {
 	a, b := declared.cursor, stored.cursor
-	return stored.unreadable == nil && schedule.Equal(a.Schedule, b.Schedule) && declared.calendar == stored.calendar &&
-		a.End.Equal(b.End) && (a.Start.IsZero() || a.Start.Equal(b.Start))
+	if stored.unreadable != nil || declared.calendar != stored.calendar || !a.End.Equal(b.End) {
+		return false
+	}
+	return schedule.Equal(a.Schedule, b.Schedule) && (a.Start.IsZero() || a.Start.Equal(b.Start)) || restarted(a, b, now)
+}
+
+// restarted reports whether a misfire rule can have made stored from declared. Some start a simple
+// schedule again from the time of the misfire, with the fires that it had left.
+func restarted(declared, stored schedule.Cursor, now time.Time) bool {
+	from, isSimple := declared.Schedule.(schedule.Simple)
+	to, stillSimple := stored.Schedule.(schedule.Simple)
+	endless := from.Repeat == schedule.Forever
+	restarts := slices.Contains([]schedule.Misfire{schedule.FireNow, schedule.NowWithExistingCount, schedule.NowWithRemainingCount}, stored.Misfire) ||
+		stored.Misfire == schedule.Smart && !endless
+	return isSimple && stillSimple && restarts && from.Interval == to.Interval && stored.Start.After(declared.Start) && !stored.Start.After(now) &&
+		endless == (to.Repeat == schedule.Forever) && to.Repeat <= from.Repeat
 }
 
 func keySet(keys []engine.Key) map[engine.Key]bool {

@@ -25,9 +25,13 @@ const (
 	originalRawData = originalPrefix + "DATA_BASE64"
 )
 
-// recoveryTrigger stands for a run that did not end. stored is its trigger's data, if that still exists.
-func (db *database) recoveryTrigger(fired *firedRow, stored []byte) *triggerRow {
-	own, raw := decodeData(stored)
+// recoveryTrigger stands for a run that did not end. origin is its trigger, if that still exists.
+func (db *database) recoveryTrigger(fired *firedRow, origin *triggerRow, pauses *pauses) *triggerRow {
+	var own engine.Data
+	var raw []byte
+	if origin != nil {
+		own, raw = decodeData(origin.data)
+	}
 	data := engine.Data{
 		originalName:      fired.Trigger.Name,
 		originalGroup:     fired.Trigger.Group,
@@ -55,6 +59,9 @@ func (db *database) recoveryTrigger(fired *firedRow, stored []byte) *triggerRow 
 		row.data = encodeData(bare, nil)
 	}
 	row.cursor.Begin(nil)
+	if pauses.covers(recoveryGroup) {
+		row.state = paused
+	}
 	return row
 }
 

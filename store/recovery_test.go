@@ -50,9 +50,9 @@ func TestThawedNodeChangesNothing(t *testing.T) {
 
 		stale.Job.Data = engine.Data{"stale": "yes"}
 		for _, late := range []engine.Settlement{{Fire: stale, SaveData: true}, {Fire: stale, Requeue: true}} {
-			requeued, err := frozen.Settle(f.ctx, []engine.Settlement{late})
+			settled, err := frozen.Settle(f.ctx, []engine.Settlement{late})
 			f.must(err)
-			same(f, "requeued", requeued, 0)
+			same(f, "settled", settled, engine.Settled{})
 		}
 		stored, err := f.client.Job(f.ctx, key("j"))
 		f.must(err)
@@ -79,7 +79,7 @@ func TestSlowRecoveryTakesOnlyTheRowsThatItExamined(t *testing.T) {
 		f.must(f.client.Schedule(f.ctx, job("j"), dueSince("old", ago(3*time.Second)), dueSince("done", ago(2*time.Second)), dueSince("new", ago(time.Second))))
 		suspect := f.join("suspect")
 		fires := suspect.claim(2)
-		peer := f.joinOn(f.intercepting("lock-fired", func(send func() error) error {
+		peer := f.joinOn(f.intercepting("lock-jobs", func(send func() error) error {
 			f.must(suspect.Join(f.ctx))
 			same(f, "claimed meanwhile", names(suspect.claim(10)), "new")
 			suspect.complete(fires[1])
@@ -138,5 +138,33 @@ func TestNodeClaimsNothingBesideJava(t *testing.T) {
 		same(f, "said why", strings.Count(f.log.String(), "app-host1700000000000"), 1)
 		f.exec("DELETE FROM QRTZ_SCHEDULER_STATE WHERE CHECKIN_INTERVAL = 7500")
 		receive(f, "the fire", fired)
+	})
+}
+
+func TestRequeueKeepsTheJobForALaterRun(t *testing.T) {
+	everywhere(t, func(f *fixture) {
+		start := ago(2 * time.Second)
+		f.must(f.client.Schedule(f.ctx, job("j"), engine.Trigger{Schedule: schedule.Simple{Interval: time.Second, Repeat: 1}, Start: start}))
+		a, doomed := f.join("a"), f.join("doomed")
+		first := a.claim(10)[0]
+		doomed.claim(10)
+		_, err := a.Settle(f.ctx, []engine.Settlement{{Fire: first, Requeue: true}})
+		f.must(err)
+		a.complete(a.claim(10)...)
+		same(f, "requeued", a.takeOver(doomed.instance), 1)
+		same(f, "recovered", a.claim(10)[0].Scheduled, start.Add(time.Second))
+	})
+}
+
+func TestRecoveryWaitsWhileAllIsPaused(t *testing.T) {
+	on(t, databases, func(f *fixture) {
+		f.must(f.client.Schedule(f.ctx, job("j"), engine.Trigger{}))
+		doomed, peer := f.join("doomed"), f.join("peer")
+		doomed.claim(10)
+		f.must(f.client.Pause(f.ctx, engine.All()))
+		peer.takeOver(doomed.instance)
+		same(f, "fired while paused", names(peer.claim(10)), "")
+		f.must(f.client.Resume(f.ctx, engine.All()))
+		same(f, "fired", names(peer.claim(10)), "j")
 	})
 }

@@ -24,13 +24,24 @@ type release struct {
 	durable  bool
 	saveData bool
 	data     []byte
+	// fenced asks whether the row was still there, even if nothing else depends on that.
+	fenced bool
 }
 
-// plain is the common case, which needs nothing but the delete.
-func (r release) plain() bool { return !r.requeue && !r.last && !r.nonconcurrent && !r.saveData }
-
+func (r release) needsTrigger() bool { return r.requeue || r.last || r.nonconcurrent }
 func (r release) needsJob() bool {
 	return r.requeue || r.nonconcurrent || r.saveData || r.last && !r.durable
+}
+
+// involved is false in the common case, which needs nothing but the delete.
+func (r release) involved() bool { return r.needsTrigger() || r.needsJob() || r.fenced }
+
+func jobsWhere(releases []release, keep func(release) bool) []engine.Key {
+	return each(where(releases, keep), func(r release) engine.Key { return r.job })
+}
+
+func entriesOf(releases []release) rows {
+	return byEntry(each(releases, func(r release) string { return r.id }))
 }
 
 // released is what a transaction found itself owning.
@@ -38,42 +49,44 @@ type released struct {
 	owned int
 	// requeued counts recoveries by the instance that failed.
 	requeued map[string]int
+	// deferred holds the entries that were left alone, as another transaction has their job or trigger.
+	deferred map[string]bool
 }
 
-// release with fence set also finds out whether the plain rows were still there.
-func (t *tx) release(all []release, fence bool) (released, error) {
-	involved := where(all, func(r release) bool { return fence || !r.plain() })
-	slices.SortFunc(involved, func(a, b release) int { return cmp.Compare(a.id, b.id) })
-	idOf := func(r release) string { return r.id }
-	jobsWhere := func(keep func(release) bool) []engine.Key {
-		return each(where(involved, keep), func(r release) engine.Key { return r.job })
+// release takes jobs and triggers with lock, which says whether to wait for those that others hold.
+func (t *tx) release(all []release, lock dialect.Lock) (released, error) {
+	slices.SortFunc(all, func(a, b release) int { return cmp.Compare(a.id, b.id) })
+	result := released{requeued: map[string]int{}, deferred: map[string]bool{}}
+	if !slices.ContainsFunc(all, release.involved) {
+		t.delete("delete-fired", entriesOf(all))
+		return result, nil
 	}
+	held, err := t.holdFor(all, lock)
+	if err != nil {
+		return result, err
+	}
+	all = slices.DeleteFunc(all, func(r release) bool {
+		if held.lacks(r) {
+			result.deferred[r.id] = true
+		}
+		return result.deferred[r.id]
+	})
 
-	jobs := map[engine.Key]*jobRow{}
-	t.findJobs("lock-jobs", jobsWhere(release.needsJob), dialect.Exclusive, jobs)
+	involved := where(all, release.involved)
 	owned := make([]*firedRow, len(involved))
-	t.find(lookup{name: "lock-fired", keys: byEntry(each(involved, idOf)), columns: firedColumns, lock: dialect.Exclusive},
+	t.find(lookup{name: "lock-fired", keys: entriesOf(involved), columns: firedColumns, lock: dialect.Exclusive},
 		func(i int, r *dialect.Row) { owned[i] = readFired(r) })
-	t.delete("delete-fired", byEntry(distinct(each(all, idOf))))
-	if len(involved) == 0 {
-		return released{}, nil
-	}
-	triggers := map[engine.Key]*triggerRow{}
-	t.findTriggers("lock-ended-triggers", each(where(involved, func(r release) bool { return r.last || r.requeue }),
-		func(r release) engine.Key { return r.trigger }), dialect.Exclusive, triggers)
-	stillRunning := t.findRunning(jobsWhere(func(r release) bool { return r.last || r.nonconcurrent }))
-	var blockedKeys []engine.Key
-	t.findTriggerKeys("find-blocked", jobsWhere(func(r release) bool { return r.nonconcurrent }),
-		" AND t.TRIGGER_STATE IN ('BLOCKED', 'PAUSED_BLOCKED')", &blockedKeys)
+	t.delete("delete-fired", entriesOf(all))
+	examined := jobsWhere(involved, release.needsTrigger)
+	stillRunning := t.findRunning(examined)
 	if err := t.flush(); err != nil {
-		return released{}, err
+		return result, err
 	}
 
-	result := released{requeued: map[string]int{}}
 	var recoveries []*triggerRow
 	changedJobs := map[engine.Key]*jobRow{}
 	for i, r := range involved {
-		fired, job := owned[i], jobs[r.job]
+		fired, job := owned[i], held.jobs[r.job]
 		if fired == nil {
 			continue
 		}
@@ -83,11 +96,7 @@ func (t *tx) release(all []release, fence bool) (released, error) {
 		case r.saveData:
 			job.data, changedJobs[job.Key] = r.data, job
 		case r.requeue && fired.recovers && fired.state != acquired:
-			var data []byte
-			if trigger := triggers[r.trigger]; trigger != nil {
-				data = trigger.data
-			}
-			recoveries = append(recoveries, t.recoveryTrigger(fired, data))
+			recoveries = append(recoveries, t.recoveryTrigger(fired, held.triggers[r.trigger], held.pauses))
 			result.requeued[fired.Instance]++
 		}
 	}
@@ -95,18 +104,15 @@ func (t *tx) release(all []release, fence bool) (released, error) {
 	t.update("save-job-data", byJob(schema.JobDetails, jobKeys(saved)).with(blobs("JOB_DATA", each(saved, func(j *jobRow) []byte { return j.data }))))
 	t.insertTriggers(recoveries)
 
-	if len(blockedKeys) > 0 {
-		t.findTriggers("lock-blocked", blockedKeys, dialect.Exclusive, triggers)
-		if err := t.flush(); err != nil {
-			return released{}, err
-		}
-	}
-	return result, t.tidy(triggers, jobs, stillRunning)
+	// Only of these jobs is it known what still runs.
+	known := keySet(examined)
+	triggers := where(slices.Collect(maps.Values(held.triggers)), func(r *triggerRow) bool { return known[r.job] && !held.busyJobs[r.job] })
+	return result, t.tidy(triggers, held.jobs, stillRunning)
 }
 
 // tidy frees locked triggers that wait for a run that is over, and removes those that are finished.
 // jobs holds the locked job rows, and runs was read after the locks were taken.
-func (t *tx) tidy(triggers map[engine.Key]*triggerRow, jobs map[engine.Key]*jobRow, runs running) error {
+func (t *tx) tidy(triggers []*triggerRow, jobs map[engine.Key]*jobRow, runs running) error {
 	var freed, finished []*triggerRow
 	for _, trigger := range triggers {
 		free := jobs[trigger.job] != nil && !runs.jobs[jobs[trigger.job].Key]

@@ -17,7 +17,7 @@ func (c catalog) RemoveTriggers(ctx context.Context, keys []engine.Key) (removed
 	err = c.write(ctx, func(t *tx) error {
 		// The jobs come first in the lock order, so the triggers are read twice.
 		triggers, jobs := map[engine.Key]*triggerRow{}, map[engine.Key]*jobRow{}
-		t.findTriggers("find-triggers", keys, dialect.NoLock, triggers)
+		t.findTriggers("find-triggers", keys, dialect.Latest, triggers)
 		if err := t.flush(); err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func (c catalog) RemoveJobs(ctx context.Context, keys []engine.Key) (removed int
 		removed = len(found)
 
 		var owned []engine.Key
-		t.findTriggerKeys("find-job-triggers", found, "", &owned)
+		t.findTriggersOf("find-job-triggers", found, "", func(_, trigger engine.Key) { owned = append(owned, trigger) })
 		if err := t.flush(); err != nil {
 			return err
 		}

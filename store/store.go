@@ -1,8 +1,8 @@
 // Package store keeps a scheduler's state in the stock Quartz tables, with Quartz's meaning for every column.
 // Open one with package postgres, mysql or sqlite.
 //
-// Transactions take their locks in one order: LOCKS rows, calendars, jobs, fired rows, triggers.
-// A claim goes the other way, but waits for nothing.
+// Transactions take their locks in one order: LOCKS rows, calendars, jobs, triggers, fired rows.
+// A claim goes from triggers to jobs, but waits for neither.
 package store
 
 import (
@@ -38,7 +38,7 @@ type Options struct {
 	CreateTables bool
 	// Locking defaults to SkipLocked.
 	Locking Locking
-	// Connections is the size of the pool for API calls and transactional jobs. Default 10.
+	// Connections is the size of each of two pools, for API calls and for transactional jobs. Default 10.
 	// Each running scheduler has up to five more, which those cannot take from it.
 	Connections int
 	// JavaZone is the default time zone of the JVMs that wrote daily-time-interval triggers,
@@ -58,7 +58,8 @@ type database struct {
 	options Options
 	layout  schema.Layout
 	live    *schema.Live
-	calls   dialect.Pool
+	// calls serves the API, and lent the transactional jobs, which may be making API calls themselves.
+	calls, lent dialect.Pool
 }
 
 // Open returns a store on driver, which it then owns. The Open of each database's package calls it.
@@ -111,8 +112,10 @@ func (db *database) prepare(ctx context.Context) (err error) {
 		return fmt.Errorf("%w store options: field Cluster: %w", engine.ErrInvalid, err)
 	}
 	db.sql = db.driver.SQL(db.live)
-	db.calls, err = db.driver.Pool(db.options.Connections, true)
-	return err
+	var callsErr, lentErr error
+	db.calls, callsErr = db.driver.Pool(db.options.Connections, false)
+	db.lent, lentErr = db.driver.Pool(db.options.Connections, true)
+	return cmp.Or(callsErr, lentErr)
 }
 
 func (o Options) check() error {
@@ -128,6 +131,7 @@ func (o Options) check() error {
 // Close ends the store's connections. Stop its schedulers first.
 func (s *Store) Close() {
 	s.calls.Close()
+	s.lent.Close()
 	s.driver.Close()
 }
 

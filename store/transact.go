@@ -28,7 +28,7 @@ func isTransient(err error) bool { return errors.As(err, &transientError{}) }
 // write runs an API call that changes something.
 func (c catalog) write(ctx context.Context, body func(*tx) error) error {
 	return c.read(ctx, func(t *tx) error {
-		t.takeTriggerAccess()
+		t.beginWrite()
 		return body(t)
 	})
 }
@@ -80,29 +80,30 @@ func (c catalog) attempt(ctx context.Context, pool dialect.Pool, body func(*tx) 
 	t := &tx{database: c.database, ctx: ctx, sender: conn, conn: conn, tag: c.sessions.nextTag()}
 	committing := false
 	if err = body(t); err == nil {
-		t.queue(c.sql.Untag(t.tag)...)
 		t.queue(&dialect.Statement{Name: "commit", SQL: "COMMIT"})
-		committing = true
+		committing = t.writes
 		if err = t.flush(); err == nil {
 			discard = false
 			return nil
 		}
 	}
 
-	// If the connection still answers, the error came from the server or from body, and nothing was committed.
 	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
 	defer cancel()
-	rollback := append([]*dialect.Statement{{Name: "rollback", SQL: "ROLLBACK"}}, c.sql.Untag(t.tag)...)
-	if conn.Send(cleanup, rollback...) != nil && !answers(cleanup, conn) {
+	rolledBack := conn.Send(cleanup, &dialect.Statement{Name: "rollback", SQL: "ROLLBACK"}) == nil
+	connected := rolledBack || answers(cleanup, conn)
+	if !connected {
 		c.sessions.abandon(t.tag)
-		if committing {
-			return fmt.Errorf("%w: %w", engine.ErrOutcomeUnknown, err)
-		}
-		return transientError{err}
 	}
 	failure := c.sql.Classify(err)
-	discard = failure == dialect.ReadOnly
-	if failure == dialect.Conflict || failure == dialect.ReadOnly {
+	discard = !connected || failure == dialect.ReadOnly
+	switch {
+	case failure == dialect.Conflict || failure == dialect.ReadOnly:
+		return transientError{err}
+	// Only an error that the server gave, on a connection that still works, proves that nothing was committed.
+	case committing && (!rolledBack || ctx.Err() != nil):
+		return fmt.Errorf("%w: %w", engine.ErrOutcomeUnknown, err)
+	case !connected:
 		return transientError{err}
 	}
 	return err
@@ -121,7 +122,7 @@ func (c catalog) inBorrowed(ctx context.Context, body func(*tx) error) error {
 	if err := sender.Send(ctx, slices.Concat(save, []*dialect.Statement{savepoint("")})...); err != nil {
 		return err
 	}
-	t := &tx{database: c.database, ctx: ctx, sender: sender}
+	t := &tx{database: c.database, ctx: ctx, sender: sender, borrowed: true}
 	t.queue(c.sql.Tune()...)
 	if err = body(t); err == nil {
 		t.queue(restore()...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -77,7 +78,11 @@ func TestTransactionalJobSurvivesACutAtItsCommit(t *testing.T) {
 			var bodies atomic.Int64
 			ended := make(chan engine.Result, 10)
 			f.must(f.client.Schedule(f.ctx, job(c.name), engine.Trigger{}))
-			node := f.runOn(f.intercepting("delete-jobs", func(send func() error) error {
+			var cut atomic.Bool
+			node := f.runOn(f.through(func(statements []string, send func() error) error {
+				if bodies.Load() == 0 || !slices.Equal(statements, []string{"commit"}) || cut.Swap(true) {
+					return send()
+				}
 				if c.arrives {
 					return errors.Join(send(), errCut)
 				}
@@ -112,7 +117,7 @@ func TestTransactionalJobThatWasTakenOverWritesNothing(t *testing.T) {
 	})
 }
 
-func TestJobsThatHoldThePoolDoNotStopCheckIns(t *testing.T) {
+func TestJobsThatHoldThePoolStopNeitherCheckInsNorCalls(t *testing.T) {
 	for _, kind := range servers {
 		t.Run(kind, func(t *testing.T) {
 			f := newFixture(t, testdb.Get(t, kind), schema.Tuned.Indexes(), store.Options{Connections: 2})
@@ -130,6 +135,8 @@ func TestJobsThatHoldThePoolDoNotStopCheckIns(t *testing.T) {
 				f.must(receive(f, "a check-in", checkIns))
 			}
 			same(f, "jobs beyond the pool", len(holding), 0)
+			_, err := f.client.Running(f.ctx)
+			f.must(err)
 			close(letGo)
 			f.eventually("all have run", func() bool { return f.column("SELECT COUNT(*) FROM EFFECTS") == "5" })
 		})
@@ -161,6 +168,59 @@ func TestSchedulingInTheCallersTransaction(t *testing.T) {
 			same(f, "fails after the end", client.Schedule(f.ctx, job("late"), hourly("late")) != nil, true)
 		}
 		same(f, "jobs", f.column("SELECT JOB_NAME FROM QRTZ_JOB_DETAILS ORDER BY JOB_NAME"), "old true")
+	})
+}
+
+// MySQL's transactions keep their first snapshot unless told otherwise.
+func TestCallersOldSnapshotHidesNothing(t *testing.T) {
+	on(t, []string{"mysql", "mariadb"}, func(f *fixture) {
+		tx, err := f.db.BeginTx(f.ctx, nil)
+		f.must(err)
+		client := f.client.In(mysql.Tx(tx))
+		_, err = client.Jobs(f.ctx, "", engine.Page{})
+		f.must(err)
+		f.must(f.client.Schedule(f.ctx, job("newer"), hourly("newer")))
+		f.must(f.client.Pause(f.ctx, engine.All()))
+
+		removed, err := client.Unschedule(f.ctx, key("newer"))
+		f.must(err)
+		f.must(client.Schedule(f.ctx, job("a"), hourly("a")))
+		f.must(tx.Commit())
+		same(f, "removed", removed, 1)
+		same(f, "jobs", f.column("SELECT JOB_NAME FROM QRTZ_JOB_DETAILS"), "a")
+		same(f, "state", f.trigger("a").State, engine.Paused)
+	})
+}
+
+func TestTransactionalJobThatLeavesRowsOpenEnds(t *testing.T) {
+	on(t, databases, func(f *fixture) {
+		const query = "SELECT 1 UNION ALL SELECT 2"
+		failure := errors.New("in the middle of the rows")
+		viaSQL := func(ctx context.Context, tx mysql.Querier, _ *engine.Fire) error {
+			_, err := tx.QueryContext(ctx, query) //nolint:rowserrcheck,sqlclosecheck // That is the mistake under test.
+			return errors.Join(err, failure)
+		}
+		ended := make(chan engine.Result, 10)
+		f.run(engine.Config{Listeners: results(ended)}, map[schema.Dialect]engine.JobFunc{
+			schema.MySQL: mysql.Transactional(viaSQL), schema.SQLite: sqlite.Transactional(viaSQL),
+			schema.Postgres: postgres.Transactional(func(ctx context.Context, tx pgx.Tx, _ *engine.Fire) error {
+				_, err := tx.Query(ctx, query) //nolint:sqlclosecheck // As above.
+				return errors.Join(err, failure)
+			}),
+		}[f.url.Dialect()])
+		f.must(f.client.Schedule(f.ctx, job("j"), engine.Trigger{}))
+		f.fails(receive(f, "the end", ended).Err, failure)
+	})
+}
+
+func TestTransactionalJobOutlastsAFailureOfItsCompletion(t *testing.T) {
+	on(t, databases, func(f *fixture) {
+		ended := make(chan engine.Result, 10)
+		f.must(f.client.Schedule(f.ctx, job("j"), engine.Trigger{}))
+		f.runOn(f.intercepting("delete-jobs", func(func() error) error { return errors.New("statement timeout") }),
+			engine.Config{Listeners: results(ended)}, f.ledgerJob(func(context.Context, *engine.Fire) error { return nil }))
+		f.must(receive(f, "the end", ended).Err)
+		same(f, "effects", f.column("SELECT NAME FROM EFFECTS"), "j")
 	})
 }
 

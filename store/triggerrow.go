@@ -108,11 +108,12 @@ func (t *tx) findTriggers(name string, keys []engine.Key, lock dialect.Lock, int
 		func(i int, r *dialect.Row) { into[keys[i]] = readTrigger(r) })
 }
 
-// findTriggerKeys appends the keys of the triggers of jobs. It locks nothing, since a locking read
+// findTriggersOf lists the triggers of jobs. It locks nothing, since a locking read
 // through a secondary index may take rows that it only passes.
-func (t *tx) findTriggerKeys(name string, jobs []engine.Key, filter string, into *[]engine.Key) {
-	t.find(lookup{name: name, keys: byJob(schema.Triggers, lockOrder(jobs)), columns: "t.TRIGGER_NAME, t.TRIGGER_GROUP", filter: filter},
-		func(_ int, r *dialect.Row) { *into = append(*into, readKey(r)) })
+func (t *tx) findTriggersOf(name string, jobs []engine.Key, filter string, found func(job, trigger engine.Key)) {
+	jobs = lockOrder(jobs)
+	t.find(lookup{name: name, keys: byJob(schema.Triggers, jobs), columns: "t.TRIGGER_NAME, t.TRIGGER_GROUP", filter: filter},
+		func(i int, r *dialect.Row) { found(jobs[i], readKey(r)) })
 }
 
 func (t *tx) insertTriggers(triggers []*triggerRow) {

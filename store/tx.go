@@ -17,9 +17,10 @@ type tx struct {
 	ctx    context.Context
 	sender dialect.Sender
 	// conn and tag are set in a transaction of the store's own.
-	conn   dialect.Conn
-	tag    dialect.Tag
-	queued []*dialect.Statement
+	conn             dialect.Conn
+	tag              dialect.Tag
+	borrowed, writes bool
+	queued           []*dialect.Statement
 }
 
 func (t *tx) queue(statements ...*dialect.Statement) { t.queued = append(t.queued, statements...) }
@@ -79,8 +80,8 @@ func (t *tx) find(l lookup, found func(i int, r *dialect.Row)) {
 // findAny calls found once for each key that matches any row, however many there are.
 func (t *tx) findAny(name string, keys rows, found func(i int)) {
 	t.eachChunk(name, keys, func(i int, _ *dialect.Row) { found(i) }, func(s statement, chunk dialect.Rows) string {
-		return fmt.Sprintf("SELECT u.n FROM %s WHERE (SELECT 1 FROM %s t %s LIMIT 1) IS NOT NULL",
-			t.sql.Source(s.Statement, chunk), chunk.TableName, t.sql.Match(s.Statement, chunk, ""))
+		return fmt.Sprintf("SELECT u.n FROM %s WHERE (SELECT 1 FROM %s t %s LIMIT 1%s) IS NOT NULL",
+			t.sql.Source(s.Statement, chunk), chunk.TableName, t.sql.Match(s.Statement, chunk, ""), t.lockClause(dialect.Latest))
 	})
 }
 

@@ -38,7 +38,8 @@ type Sender interface {
 type Conn interface {
 	Sender
 	// Lend begins a transaction with the given statements, which have no arguments, for a job to use.
-	Lend(ctx context.Context, begin []*Statement) (engine.Tx, error)
+	// reclaim follows the job, and fails if that left the connection in the middle of a query.
+	Lend(ctx context.Context, begin []*Statement) (tx engine.Tx, reclaim func() error, err error)
 	// Release returns the connection to its pool, or closes it.
 	Release(discard bool)
 }
@@ -49,8 +50,6 @@ type SQL interface {
 	Now() string
 	// Begin starts a READ COMMITTED transaction that EndSessions can find by its tag.
 	Begin(tag Tag) []*Statement
-	// Untag precedes the COMMIT or ROLLBACK of such a transaction.
-	Untag(tag Tag) []*Statement
 	// EndSessions ends the open transactions of a node, or with a number in the tag that one alone.
 	EndSessions(ctx context.Context, via Sender, tag Tag) error
 	// Tune bounds lock waits and steadies the planner, until the transaction ends.
@@ -95,11 +94,17 @@ type Lock int
 
 // The ways to lock.
 const (
-	NoLock Lock = iota
+	// Latest reads what is committed, also in a transaction of the application's that has an older snapshot.
+	Latest Lock = iota
+	// Snapshot reads whatever the transaction sees, and never locks.
+	Snapshot
 	// Share keeps others from Exclusive.
 	Share
+	// Exclusive allows deleting the rows.
 	Exclusive
-	// SkipLocked takes the rows for an update, leaving out those that another transaction has.
+	// ExclusiveIfFree leaves out the rows that it would have to wait for.
+	ExclusiveIfFree
+	// SkipLocked does that too, for rows that are only to be updated.
 	SkipLocked
 )
 
@@ -115,4 +120,6 @@ const (
 	Duplicate
 	// ReadOnly means that the connection leads to a server that takes no writes.
 	ReadOnly
+	// Aborted means that an earlier error has doomed the transaction.
+	Aborted
 )

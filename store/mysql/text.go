@@ -27,21 +27,14 @@ func lockName(tag dialect.Tag, connection string) string {
 	return fmt.Sprintf("CONCAT('%s/%d/', %s)", tag.Node, tag.Number, connection)
 }
 
-func bothLocks(name, call string, tag dialect.Tag) *dialect.Statement {
-	const own = "CONNECTION_ID()"
-	return &dialect.Statement{Name: name, SQL: "DO " + fmt.Sprintf(call, lockName(dialect.Tag{Node: tag.Node}, own)) + ", " + fmt.Sprintf(call, lockName(tag, own))}
-}
-
+// Begin also drops the connection's last tag, which has to outlast its COMMIT.
 func (text) Begin(tag dialect.Tag) []*dialect.Statement {
+	const own = "CONNECTION_ID()"
 	return []*dialect.Statement{
-		bothLocks("tag", "GET_LOCK(%s, 0)", tag),
+		{Name: "tag", SQL: fmt.Sprintf("DO RELEASE_ALL_LOCKS(), GET_LOCK(%s, 0), GET_LOCK(%s, 0)", lockName(dialect.Tag{Node: tag.Node}, own), lockName(tag, own))},
 		{Name: "isolate", SQL: "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"},
 		{Name: "begin", SQL: "START TRANSACTION"},
 	}
-}
-
-func (text) Untag(tag dialect.Tag) []*dialect.Statement {
-	return []*dialect.Statement{bothLocks("untag", "RELEASE_LOCK(%s)", tag)}
 }
 
 func (text) EndSessions(ctx context.Context, via dialect.Sender, tag dialect.Tag) error {
@@ -69,10 +62,10 @@ func (text) Analyze(string, int) []*dialect.Statement { return nil }
 
 // Lock names the table for MySQL, which cannot lock bound rows, in comments that MariaDB does not run, and the reverse.
 func (text) Lock(mode dialect.Lock) string {
+	const share, exclusive = " /*!80001 FOR SHARE OF t */ /*M! LOCK IN SHARE MODE */", " FOR UPDATE /*!80001 OF t */"
 	return [...]string{
-		dialect.Share:      " /*!80001 FOR SHARE OF t */ /*M! LOCK IN SHARE MODE */",
-		dialect.Exclusive:  " FOR UPDATE /*!80001 OF t */",
-		dialect.SkipLocked: " FOR UPDATE /*!80001 OF t */ SKIP LOCKED",
+		dialect.Latest: share, dialect.Share: share, dialect.Exclusive: exclusive,
+		dialect.ExclusiveIfFree: exclusive + " SKIP LOCKED", dialect.SkipLocked: exclusive + " SKIP LOCKED",
 	}[mode]
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"math"
 	"time"
 
@@ -78,13 +79,18 @@ func (c conn) Send(ctx context.Context, statements ...*dialect.Statement) error 
 	return send(ctx, c.conn.Conn(), statements)
 }
 
-func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, error) {
+func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, func() error, error) {
 	query := ""
 	for _, statement := range begin {
 		query += statement.Text() + ";"
 	}
 	tx, err := c.conn.Conn().BeginTx(ctx, pgx.TxOptions{BeginQuery: query})
-	return pgxTx{tx}, err
+	return pgxTx{tx}, func() error {
+		if c.conn.Conn().PgConn().IsBusy() {
+			return errors.New("the job left rows or a batch open")
+		}
+		return nil
+	}, err
 }
 
 // Release takes the idle connections along with a discarded one, since what ended it has most likely ended them.

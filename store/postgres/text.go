@@ -33,8 +33,6 @@ func (text) Begin(tag dialect.Tag) []*dialect.Statement {
 	}
 }
 
-func (text) Untag(dialect.Tag) []*dialect.Statement { return nil }
-
 func (text) EndSessions(ctx context.Context, via dialect.Sender, tag dialect.Tag) error {
 	s := &dialect.Statement{Name: "end-sessions", Row: dialect.Discard}
 	s.SQL = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND starts_with(application_name, " +
@@ -93,7 +91,8 @@ func (text) Analyze(table string, rows int) []*dialect.Statement {
 
 func (text) Lock(mode dialect.Lock) string {
 	return [...]string{
-		dialect.Share: " FOR KEY SHARE", dialect.Exclusive: " FOR UPDATE", dialect.SkipLocked: " FOR NO KEY UPDATE SKIP LOCKED",
+		dialect.Share: " FOR KEY SHARE", dialect.Exclusive: " FOR UPDATE",
+		dialect.ExclusiveIfFree: " FOR UPDATE SKIP LOCKED", dialect.SkipLocked: " FOR NO KEY UPDATE SKIP LOCKED",
 	}[mode]
 }
 
@@ -155,6 +154,8 @@ func (text) Classify(err error) dialect.Failure {
 		return dialect.Duplicate
 	case "25006":
 		return dialect.ReadOnly
+	case "25P02":
+		return dialect.Aborted
 	}
 	return dialect.Permanent
 }

@@ -23,7 +23,6 @@ func (text) Begin(dialect.Tag) []*dialect.Statement {
 	return []*dialect.Statement{{Name: "begin", SQL: "BEGIN IMMEDIATE"}}
 }
 
-func (text) Untag(dialect.Tag) []*dialect.Statement                            { return nil }
 func (text) EndSessions(context.Context, dialect.Sender, dialect.Tag) error    { return nil }
 func (text) Tune() []*dialect.Statement                                        { return nil }
 func (x text) SaveTuning() ([]*dialect.Statement, func() []*dialect.Statement) { return nil, x.Tune }

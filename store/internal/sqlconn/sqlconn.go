@@ -97,8 +97,9 @@ type conn struct {
 	conn *sql.Conn
 }
 
-func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, error) {
-	return Tx{struct{ Querier }{c.conn}, c.Dialect}, c.Send(ctx, begin...)
+func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, func() error, error) {
+	lent := &loan{Querier: c.conn}
+	return Tx{lent, c.Dialect}, lent.reclaim, c.Send(ctx, begin...)
 }
 
 func (c conn) Release(discard bool) {
