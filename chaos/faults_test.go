@@ -60,6 +60,10 @@ func runAll(ctx context.Context, target Target, specs ...Spec) ([]journal.Fault,
 func mustTakeEffect(t *testing.T, target Target, specs ...Spec) []journal.Fault {
 	t.Helper()
 	records, err := runAll(t.Context(), target, specs...)
+	// One record follows each spec, and a second one kill-recoverer.
+	if i := slices.IndexFunc(specs, func(s Spec) bool { return s.Fault == killRecoverer.kind }); i >= 0 {
+		specs = slices.Insert(slices.Clone(specs), i, specs[i])
+	}
 	if err != nil || len(records) != len(specs) {
 		t.Fatalf("got %+v, %v", records, err)
 	}
@@ -145,7 +149,7 @@ func mustNotTakeEffect(t *testing.T, target Target, specs ...Spec) {
 			t.Errorf("got %+v", record)
 		}
 	}
-	if len(records) != len(specs) {
+	if len(records) < len(specs) {
 		t.Errorf("got %d records of %d faults", len(records), len(specs))
 	}
 }
@@ -220,8 +224,9 @@ func TestOverlapsAndInterruption(t *testing.T) {
 		mustTakeEffect(t, target, Spec{Fault: "join", Node: 3})
 	})
 	t.Run("a third node sits out a kill during recovery", func(t *testing.T) {
-		if got := mustTakeEffect(t, target, Spec{Fault: "kill-recoverer", Node: 3})[0]; !slices.Equal(got.Nodes, []int{3, 1}) {
-			t.Errorf("it hit %v", got.Nodes)
+		got := mustTakeEffect(t, target, Spec{Fault: "kill-recoverer", Node: 3})
+		if !slices.Equal(got[0].Nodes, []int{3}) || !slices.Equal(got[1].Nodes, []int{1}) || got[1].From < got[0].From+target.Lease*3/4 {
+			t.Errorf("got %+v", got)
 		}
 	})
 	t.Run("the end of the load undoes a fault", func(t *testing.T) {

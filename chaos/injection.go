@@ -21,6 +21,8 @@ type injection struct {
 	*run
 	Spec
 	record journal.Fault
+	// sequels are the faults that it brought about later. Run gives them its own end and outcome.
+	sequels []journal.Fault
 }
 
 // conclude records whether the fault took effect, and the observation that says so.

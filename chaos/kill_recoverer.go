@@ -20,7 +20,6 @@ var killRecoverer = fault{
 		first := int(in.Node)
 		second := first%len(in.nodes) + 1
 		others := slices.DeleteFunc(in.everyNode(), func(node int) bool { return node == first || node == second })
-		in.record.Nodes = []int{first, second}
 
 		in.catchBusy(ctx)
 		instance := in.Nodes.Status(first).Instance
@@ -30,6 +29,10 @@ var killRecoverer = fault{
 			err = in.stallRecovery(ctx, instance, func(rows int) error {
 				down = append(down, second)
 				alone := in.Nodes.Status(second).Running && !in.Nodes.Status(first).Running
+				in.sequels = append(in.sequels, journal.Fault{
+					Kind: in.record.Kind, Label: fmt.Sprintf("kill recovering node %d", second),
+					Nodes: []int{second}, Impact: journal.Kills, From: journal.Now(),
+				})
 				err := in.kill(second)
 				if !alone || in.Nodes.Status(second).Running {
 					in.conclude(false, "node %d did not end while it alone was recovering", second)

@@ -39,7 +39,7 @@ type run struct {
 // Run applies each fault at its time after began, a reading of journal.Now, and returns once all are undone.
 // A fault lasts until the load ends at most, and is undone at once if ctx ends.
 //
-// It returns the faults that it began, in the order of specs, even along with an error.
+// It returns the faults that it began, in the order of specs, even along with an error. kill-recoverer is followed by its second kill.
 // An error means that a fault could not be applied or undone, or that ctx ended.
 func Run(ctx context.Context, target Target, specs []Spec, began, duration time.Duration) ([]journal.Fault, error) {
 	if err := Validate(specs, target.Nodes.Count(), duration); err != nil {
@@ -53,7 +53,7 @@ func Run(ctx context.Context, target Target, specs []Spec, began, duration time.
 	for _, node := range StartsLate(specs) {
 		r.node(node).down.holders++
 	}
-	records := make([]journal.Fault, len(specs))
+	records := make([][]journal.Fault, len(specs))
 	errs := make([]error, len(specs))
 	var all sync.WaitGroup
 	for i, spec := range specs {
@@ -64,10 +64,10 @@ func Run(ctx context.Context, target Target, specs []Spec, began, duration time.
 		})
 	}
 	all.Wait()
-	return slices.DeleteFunc(records, func(f journal.Fault) bool { return f.Kind == "" }), errors.Join(append(errs, ctx.Err())...)
+	return slices.Concat(records...), errors.Join(append(errs, ctx.Err())...)
 }
 
-func (r *run) inject(ctx context.Context, spec Spec) (journal.Fault, error) {
+func (r *run) inject(ctx context.Context, spec Spec) ([]journal.Fault, error) {
 	f := spec.Fault.lookup()
 	in := &injection{run: r, Spec: spec, record: journal.Fault{
 		Kind: string(spec.Fault), Label: spec.label(), Impact: f.impact, From: journal.Now(),
@@ -81,14 +81,19 @@ func (r *run) inject(ctx context.Context, spec Spec) (journal.Fault, error) {
 	r.announce(in.record.Label + " is over")
 	switch {
 	case err == nil:
-		return in.record, nil
 	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
 		in.conclude(false, "the run was interrupted")
-		return in.record, nil
+		err = nil
 	default:
 		in.conclude(false, "%v", err)
-		return in.record, fmt.Errorf("fault %s: %w", in.record.Label, err)
+		err = fmt.Errorf("fault %s: %w", in.record.Label, err)
 	}
+	records := []journal.Fault{in.record}
+	for _, sequel := range in.sequels {
+		sequel.To, sequel.TookEffect, sequel.Evidence = in.record.To, in.record.TookEffect, in.record.Evidence
+		records = append(records, sequel)
+	}
+	return records, err
 }
 
 func (r *run) announce(text string) {

@@ -28,15 +28,15 @@ func mayHaveWorked(outcome journal.Outcome) bool {
 
 func (p *journalPass) addCall(call journal.Entry, returned time.Duration, outcome journal.Outcome) error {
 	p.calls.made++
-	switch outcome {
-	case journal.OK, journal.Absent:
+	if outcome == journal.OK || outcome == journal.Absent {
 		p.calls.succeeded++
-	case journal.Unknown:
-		returned = never
 	}
 	op, kind := loadgen.Op(call.Op), scheduleCall
 	switch op {
 	case loadgen.Pause, loadgen.Resume:
+		if outcome == journal.Unknown {
+			returned = never
+		}
 		if p.calls.groups == nil {
 			p.calls.groups = map[string][]groupCall{}
 		}
@@ -74,6 +74,27 @@ func mayStayPaused(calls []groupCall) bool {
 			return resume.op == loadgen.Resume && resume.outcome == journal.OK && resume.invoked >= pause.returned
 		})
 		return pause.op == loadgen.Pause && mayHaveWorked(pause.outcome) && !undone
+	})
+}
+
+// unscheduled reports whether an unschedule call explains an unfinished occurrence. It does if it kept the
+// occurrence from being claimed, or took its job away from a run that a fault then cost its fire.
+func (c *checker) unscheduled(o *occurrence) bool {
+	h := o.history
+	if !h.mayBeRemoved {
+		return false
+	}
+	// A claim after a call's return shows that the call, whatever it answered, had left the trigger there.
+	tooEarly := func(a attempt) bool { return a.failed == 0 && a.claimedAfter(h.removableUntil) }
+	if o.starts() == 0 {
+		return !slices.ContainsFunc(o.attempts, tooEarly)
+	}
+	return slices.ContainsFunc(o.attempts, func(a attempt) bool {
+		claimed := a.claimed
+		if claimed == never {
+			claimed = min(a.started, c.clock.due(o.scheduled)-c.record.EarlyAllowance)
+		}
+		return a.started != never && !a.spent && claimed <= h.removableUntil && c.endedBy(&a, a.ended) != nil
 	})
 }
 

@@ -69,7 +69,7 @@ func (c *checker) classifyUnfinished(o *occurrence) ruling {
 	switch {
 	case o.leftFiredRow:
 		return c.lostIfProven("It never ran to its end, and nobody recovered it from its dead owner.")
-	case o.history.mayBeRemoved:
+	case c.unscheduled(o):
 		return ruling{class: cancelled}
 	case !o.history.Recover && c.faultDropped(o):
 		return ruling{class: dropped}

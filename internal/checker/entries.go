@@ -20,13 +20,11 @@ type journalPass struct {
 	index   uint16
 	process *process
 	last    journal.Entry
-	// checkedIn is the moment of the last good check-in.
-	checkedIn time.Duration
 	openCalls map[int64]journal.Entry
 }
 
 func (c *checker) readJournal(ctx context.Context, index uint16, in io.Reader) error {
-	pass := &journalPass{checker: c, index: index, process: &c.processes[index], checkedIn: never, openCalls: map[int64]journal.Entry{}}
+	pass := &journalPass{checker: c, index: index, process: &c.processes[index], openCalls: map[int64]journal.Entry{}}
 	readErr := pass.read(ctx, journal.NewReader(in))
 	// Check-ins that stopped for good are a gap too.
 	pass.noteCheckinGap(pass.last.At)
@@ -94,7 +92,7 @@ func (p *journalPass) add(entry *journal.Entry) error {
 			break
 		}
 		p.noteCheckinGap(entry.At)
-		p.checkedIn = entry.At
+		p.process.checkins = append(p.process.checkins, entry.At)
 	case journal.Acquire:
 		if entry.Fires > 0 || entry.Outcome != journal.OK {
 			p.meter.acquired(entry.At, entry.Took)
@@ -110,6 +108,8 @@ func (p *journalPass) add(entry *journal.Entry) error {
 		return p.addFire(misfireEntry, entry)
 	case journal.Start:
 		return p.addFire(startEntry, entry)
+	case journal.Body:
+		return p.addFire(bodyEntry, entry)
 	case journal.End:
 		return p.addFire(endEntry, entry)
 	case journal.Call:
@@ -118,14 +118,16 @@ func (p *journalPass) add(entry *journal.Entry) error {
 		call := p.openCalls[entry.ID]
 		delete(p.openCalls, entry.ID)
 		return p.addCall(call, entry.At, entry.Outcome)
-	case journal.Lapse, journal.Clock, journal.Stopped:
+	case journal.Lapse:
+		p.process.lapses = append(p.process.lapses, entry.At)
+	case journal.Clock, journal.Stopped:
 	}
 	return nil
 }
 
 func (p *journalPass) noteCheckinGap(until time.Duration) {
-	if p.checkedIn != never {
-		p.meter.checkinGap = max(p.meter.checkinGap, until-p.checkedIn)
+	if checkins := p.process.checkins; len(checkins) > 0 {
+		p.meter.checkinGap = max(p.meter.checkinGap, until-checkins[len(checkins)-1])
 	}
 }
 
@@ -149,6 +151,9 @@ func (p *journalPass) addFire(kind eventKind, entry *journal.Entry) error {
 	}
 	if !planned {
 		return nil
+	}
+	if kind == endEntry {
+		p.noteEnd(id, entry)
 	}
 	return p.events.add(e)
 }

@@ -20,11 +20,12 @@ type eventKind uint8
 
 // Events of one moment sort in this order.
 const (
-	scheduleCall   eventKind = iota // detail is the moment of its return
+	scheduleCall   eventKind = iota // detail is the moment of its return, or never
 	unscheduleCall                  // likewise
 	misfireEntry                    // detail is the database time at which the rule was applied
 	claimEntry                      // detail is the failed instance, for a recovery
 	startEntry                      // likewise
+	bodyEntry                       // likewise
 	endEntry                        // likewise
 	triggerRow                      // detail is its next fire time; status is its state
 	recoveryRow                     // status is its state

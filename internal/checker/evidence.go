@@ -43,8 +43,10 @@ func (c *checker) readEvidence(ctx context.Context) (err error) {
 			return err
 		}
 		c.evidence.journalsWhole = c.evidence.journalsWhole && p.whole
+		p.tellsLapses = c.record.WritesLapses && p.whole
 		c.noteExit(p)
 	}
+	c.addStalls()
 	if c.record.Tables == (journal.File{}) {
 		c.evidence.gaps = append(c.evidence.gaps, "The run ended before its tables were audited.")
 		return nil

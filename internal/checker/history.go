@@ -23,6 +23,8 @@ type history struct {
 	removed time.Duration
 	// mayBeRemoved is set if an unschedule call may have worked.
 	mayBeRemoved bool
+	// removableUntil is when the last such call returned, or never.
+	removableUntil time.Duration
 }
 
 func newHistory(trigger loadgen.Trigger, events []event, groupCalls []groupCall) history {
@@ -37,8 +39,10 @@ func newHistory(trigger loadgen.Trigger, events []event, groupCalls []groupCall)
 			h.requested = min(h.requested, e.at)
 			h.stored = h.stored || e.outcome() == journal.OK
 		case e.kind == unscheduleCall:
-			h.mayBeRemoved = true
-			h.removed = min(h.removed, e.returned())
+			h.mayBeRemoved, h.removableUntil = true, max(h.removableUntil, e.returned())
+			if e.outcome() == journal.OK {
+				h.removed = min(h.removed, e.returned())
+			}
 		}
 	}
 	return h

@@ -14,6 +14,8 @@ type attempt struct {
 	failed                  instanceID
 	claimed, started, ended time.Duration
 	outcome                 journal.Outcome
+	// inBody is the last moment at which a transactional run was seen inside its transaction, or zero.
+	inBody time.Duration
 	// spent is set once it has been used to explain a recovery, or shown unable to.
 	spent bool
 }
@@ -50,6 +52,10 @@ func (c *checker) newOccurrence(h *history, scheduled int64, events []event) occ
 			o.add(&c.processes[e.process], e.instance()).claimed = e.at
 		case startEntry:
 			o.start(&c.processes[e.process], e)
+		case bodyEntry:
+			if a := o.openRun(&c.processes[e.process], e); a != nil {
+				a.inBody = e.at
+			}
 		case endEntry:
 			if !o.end(&c.processes[e.process], e) {
 				c.evidence.strayEnds++
@@ -89,16 +95,40 @@ func (o *occurrence) start(p *process, e event) {
 	o.add(p, e.instance()).started = e.at
 }
 
-// end gives an end to the process's oldest open run, and reports whether there was one.
-func (o *occurrence) end(p *process, e event) bool {
+// openRun returns the process's oldest open run that an event can belong to, or nil.
+func (o *occurrence) openRun(p *process, e event) *attempt {
 	for i := range o.attempts {
 		if a := &o.attempts[i]; a.process == p && a.failed == e.instance() && a.started != never && a.ended == never {
-			a.ended, a.outcome = e.at, e.outcome()
-			o.finished = o.finished || a.finished()
-			return true
+			return a
 		}
 	}
-	return false
+	return nil
+}
+
+// end ends an open run, and reports whether there was one.
+func (o *occurrence) end(p *process, e event) bool {
+	a := o.openRun(p, e)
+	if a != nil {
+		a.ended, a.outcome = e.at, e.outcome()
+		o.finished = o.finished || a.finished()
+	}
+	return a != nil
+}
+
+// superseded reports whether an ordinary claim cannot have committed, because a later one found the occurrence unfired.
+func (o *occurrence) superseded(a *attempt) bool {
+	return a.failed == 0 && slices.ContainsFunc(o.attempts, func(later attempt) bool {
+		return later.failed == 0 && later.claimed != never && later.claimed > a.claimed &&
+			(later.process == a.process || later.claimedAfter(a.claimed))
+	})
+}
+
+// claimedAfter reports whether the attempt's claim is sure to have held its trigger's row after a moment.
+// A node that was frozen or cut off by then may have lost its transaction first, and written its entry later.
+func (a *attempt) claimedAfter(moment time.Duration) bool {
+	return a.claimed != never && a.claimed > moment && !slices.ContainsFunc(a.process.disturbances, func(d disturbance) bool {
+		return (d.Impact == journal.Freezes || d.Impact == journal.CutsOff) && d.From <= moment && a.claimed <= a.process.noticedBy(d.over)
+	})
 }
 
 func (o *occurrence) starts() int { return o.ordinaryStarts + o.recoveryStarts }
@@ -120,5 +150,5 @@ func (o *occurrence) about() subject { return o.history.about(o.scheduled, o.eve
 // provesFire reports whether an event shows that a transaction which fired its occurrence committed.
 // An ordinary claim does not, since it is written before COMMIT.
 func provesFire(e event) bool {
-	return e.kind != misfireEntry && e.kind != endEntry && (e.kind != claimEntry || e.instance() != 0)
+	return e.kind != misfireEntry && e.kind != bodyEntry && e.kind != endEntry && (e.kind != claimEntry || e.instance() != 0)
 }

@@ -38,7 +38,7 @@ func (c *checker) newRun(o *occurrence, a *attempt) run {
 		r.until = a.started
 	case h.Transactional && !a.spent:
 		// Its completion commits before its end is written, and from then on the next run may start.
-		r.until = min(r.until, a.started+h.Work)
+		r.until = min(r.until, max(a.started+h.Work, a.inBody))
 	}
 	return r
 }
@@ -63,7 +63,7 @@ func (c *checker) judgeOverlaps(runs []run) {
 
 // excuseOverlap reports whether an overlap falls within the grace of a run that was taken over.
 func (c *checker) excuseOverlap(stale *run, from, until time.Duration) bool {
-	if !stale.takenOver {
+	if !stale.takenOver || c.endedBy(&stale.attempt, from) == nil {
 		return false
 	}
 	// The grace counts from the first successor, or a string of short ones would renew it without end.

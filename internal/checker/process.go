@@ -19,6 +19,10 @@ type process struct {
 	instance instanceID
 	// whole is set if its journal was read to the end, so that what it lacks did not happen.
 	whole bool
+	// tellsLapses is set if it kept its lease except where lapses says otherwise.
+	tellsLapses bool
+	// These are moments in its journal, in order: of good check-ins, of lapses, and those that noteEnd keeps.
+	checkins, lapses, lockingEnds []time.Duration
 	// disturbances are in the order in which they began.
 	disturbances []disturbance
 }
@@ -47,7 +51,6 @@ func newProcesses(record *journal.Record) ([]process, error) {
 	for i := range faults {
 		faults[i] = &record.Faults[i]
 	}
-	slices.SortStableFunc(faults, func(a, b *journal.Fault) int { return cmp.Compare(a.From, b.From) })
 	processes := make([]process, len(record.Processes))
 	for i, p := range record.Processes {
 		if p.Node < 1 || p.Node > math.MaxUint16 {
@@ -59,6 +62,7 @@ func newProcesses(record *journal.Record) ([]process, error) {
 }
 
 func disturbancesOf(p journal.Process, faults []*journal.Fault, lease time.Duration) []disturbance {
+	slices.SortStableFunc(faults, func(a, b *journal.Fault) int { return cmp.Compare(a.From, b.From) })
 	var disturbances []disturbance
 	var since, calmFrom time.Duration
 	for _, fault := range faults {

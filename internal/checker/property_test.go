@@ -58,6 +58,7 @@ func simulate(r *rand.Rand, plan *loadgen.Plan) *simulation {
 	s.add("%d kill a", s.hitAt["a"])
 	s.add("%d..%d freeze b", s.hitAt["b"], s.hitAt["b"]+outageMS)
 	s.add("%d..%d cut c", s.hitAt["c"], s.hitAt["c"]+outageMS)
+	s.add("%d b says lapse; %d c says lapse", s.hitAt["b"]+outageMS+1, s.hitAt["c"]+4000)
 	var free int // When a non-concurrent job may next be claimed.
 	for id := range plan.Len() - backgroundSize {
 		trigger := plan.Trigger(id)
@@ -208,6 +209,7 @@ func TestCorrectHistoryPassesAndOneMutationIsCaughtByName(t *testing.T) {
 			r := rand.New(rand.NewPCG(uint64(seed), 0))
 			load := randomLoad(r)
 			correct := newStage(t, load...)
+			writesLapses(correct)
 			s := simulate(r, correct.plan)
 			run := correct.play(strings.Join(s.lines, "\n")).check()
 			s.want.Expected = run.Counts.Expected
@@ -221,7 +223,9 @@ func TestCorrectHistoryPassesAndOneMutationIsCaughtByName(t *testing.T) {
 			m := s.mutations[name][r.IntN(len(s.mutations[name]))]
 			original := s.lines[m.line]
 			s.lines[m.line] = m.with
-			run = newStage(t, load...).play(strings.Join(s.lines, "\n")).check()
+			spoilt := newStage(t, load...)
+			writesLapses(spoilt)
+			run = spoilt.play(strings.Join(s.lines, "\n")).check()
 			if run.Verdict != result.Violated || *run.Counts.Of(m.class) == 0 {
 				t.Errorf("%q in place of %q gave %s and %+v, not %s", m.with, original, run.Verdict, run.Counts, m.class)
 			}

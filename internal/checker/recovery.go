@@ -25,7 +25,7 @@ func (c *checker) explainRecoveries(o *occurrence) (unexplained string) {
 		if r.failed == 0 || r.started == never {
 			continue
 		}
-		if a, d := o.predecessor(r, r.started); a != nil {
+		if a, d := c.predecessor(o, r, r.started); a != nil {
 			c.failovers.recovered(d.Fault, a.process, r.started)
 		} else if unexplained == "" {
 			unexplained = fmt.Sprintf("Node %d ran it as a recovery of the instance %q, which no fault explains.",
@@ -35,7 +35,7 @@ func (c *checker) explainRecoveries(o *occurrence) (unexplained string) {
 	// A recovery that is still owed would be a second run only if there has been a first.
 	for range o.recoveriesOwed {
 		owed := attempt{failed: anyInstance, claimed: never, started: never}
-		if a, _ := o.predecessor(&owed, never); a == nil && o.starts() > 0 && unexplained == "" {
+		if a, _ := c.predecessor(o, &owed, never); a == nil && o.starts() > 0 && unexplained == "" {
 			unexplained = "It started, and a recovery trigger that no fault explains will run it again."
 		}
 	}
@@ -61,7 +61,7 @@ func (c *checker) implyClaims(o *occurrence) {
 
 // predecessor finds and spends the attempt that a recovery stands in for, with the fault that ended it.
 // That fault must have begun before the given moment.
-func (o *occurrence) predecessor(r *attempt, before time.Duration) (*attempt, *disturbance) {
+func (c *checker) predecessor(o *occurrence, r *attempt, before time.Duration) (*attempt, *disturbance) {
 	for i := range o.attempts {
 		a := &o.attempts[i]
 		named := r.failed == anyInstance || r.failed == a.process.instance
@@ -70,8 +70,8 @@ func (o *occurrence) predecessor(r *attempt, before time.Duration) (*attempt, *d
 		if a == r || a.spent || !named || !earlier {
 			continue
 		}
-		if d := a.endedBy(before); d != nil {
-			if a.spent = true; a.started != never || o.mayHaveCommitted(a, before) {
+		if d := c.endedBy(a, before); d != nil {
+			if a.spent = true; a.started != never || c.mayHaveCommitted(o, a, before) {
 				return a, d
 			}
 		}
@@ -81,8 +81,8 @@ func (o *occurrence) predecessor(r *attempt, before time.Duration) (*attempt, *d
 
 // mayHaveCommitted reports whether a claim that led to no start can have taken effect.
 // Only one ordinary claim ever does, and a recovery's claim needs an explanation of its own.
-func (o *occurrence) mayHaveCommitted(a *attempt, before time.Duration) bool {
-	if (a.failed == 0 || a.failed == anyInstance) && o.ordinaryStarts == 0 && !o.ordinarySpent {
+func (c *checker) mayHaveCommitted(o *occurrence, a *attempt, before time.Duration) bool {
+	if (a.failed == 0 || a.failed == anyInstance) && o.ordinaryStarts == 0 && !o.ordinarySpent && !o.superseded(a) {
 		o.ordinarySpent = true
 		return true
 	}
@@ -92,19 +92,19 @@ func (o *occurrence) mayHaveCommitted(a *attempt, before time.Duration) bool {
 	if a.failed != anyInstance {
 		before = a.claimed
 	}
-	earlier, _ := o.predecessor(a, before)
+	earlier, _ := c.predecessor(o, a, before)
 	return earlier != nil
 }
 
 // endedBy returns the fault, begun before a moment, that can have cost the attempt its fire; or nil.
 // Of several, it blames the latest, preferring those that had acted for long enough to end a lease.
-func (a *attempt) endedBy(before time.Duration) (blamed *disturbance) {
+func (c *checker) endedBy(a *attempt, before time.Duration) (blamed *disturbance) {
 	told := func(d *disturbance) bool {
 		return d.tells <= before && (d.Impact == journal.Kills || d.tells <= d.over)
 	}
 	for i := range a.process.disturbances {
 		d := &a.process.disturbances[i]
-		if d.From < before && a.exposedTo(d) && (blamed == nil || told(d) || !told(blamed)) {
+		if d.From < before && c.exposedTo(a, d) && a.lostLeaseTo(d, before) && (blamed == nil || told(d) || !told(blamed)) {
 			blamed = d
 		}
 	}
@@ -112,23 +112,24 @@ func (a *attempt) endedBy(before time.Duration) (blamed *disturbance) {
 }
 
 // exposedTo reports whether the attempt's fired row can still have been there to lose when a fault acted.
-func (a *attempt) exposedTo(d *disturbance) bool {
-	return d.endsLease() && a.began() <= d.lingers && (!a.finished() || a.ended+completionGrace >= d.since)
+// The trouble must have begun before a healthy node would have started it, or completed it, or by the time that it was cancelled.
+func (c *checker) exposedTo(a *attempt, d *disturbance) bool {
+	by := a.ended
+	switch {
+	case a.started == never && c.evidence.claims:
+		by = a.claimed + c.record.Lease
+	case a.finished():
+		by += completionGrace
+	}
+	return a.began() <= d.lingers && d.since <= by
 }
 
 // faultDropped reports whether a fault explains an unfinished occurrence whose job opted out of recovery.
 func (c *checker) faultDropped(o *occurrence) bool {
 	for i := range o.attempts {
 		a := &o.attempts[i]
-		// The trouble must have begun by the time that the job was cancelled, or should long since have started.
-		by := a.ended
-		if a.started == never {
-			if o.starts() > 0 {
-				continue
-			}
-			by = a.claimed + c.record.Lease
-		}
-		if slices.ContainsFunc(a.process.disturbances, func(d disturbance) bool { return d.since <= by && a.exposedTo(&d) }) {
+		mayHaveHeld := a.started != never || o.starts() == 0 && !o.superseded(a)
+		if mayHaveHeld && c.endedBy(a, a.ended) != nil {
 			return true
 		}
 	}

@@ -24,7 +24,7 @@ import (
 // load began. The processes a, b, c and d are nodes 1 to 4, and a2 is node 1 again after a was killed.
 // "2@3000" is trigger 2 at the scheduled time 3000; a line that names no occurrence means 0@1000.
 //
-//	1000 a claim|start [2@3000] [for b]    "for b" makes it a recovery of b
+//	1000 a claim|start|body [2@3000] [for b]    "for b" makes it a recovery of b
 //	1020 a end|fail|cancel ...
 //	1000 a begin ...                       a claim, and a start 1 ms later
 //	1000 a fire ...                        that, and an end 20 ms after the start
@@ -227,6 +227,8 @@ func (s *stage) playEntry(at, until time.Duration, by *actor, verb string, words
 		write(0, journal.Claim, 0)
 	case "start":
 		write(0, journal.Start, 0)
+	case "body":
+		write(0, journal.Body, 0)
 	case "end", "fail", "cancel":
 		write(0, journal.End, map[string]journal.Outcome{"end": journal.OK, "fail": journal.Failed, "cancel": journal.Cancelled}[verb])
 	case "begin", "fire":

@@ -95,7 +95,7 @@ func (c *checker) fireMoments(events []event, prefix string) (moments []result.M
 		}
 		moments = append(moments, c.moment(e.at, c.processes[e.process].Node, prefix+c.describe(e)))
 		holders = slices.DeleteFunc(holders, func(p uint16) bool { return p == e.process })
-		if e.kind == claimEntry || e.kind == startEntry {
+		if e.kind == claimEntry || e.kind == startEntry || e.kind == bodyEntry {
 			holders = append(holders, e.process)
 		}
 	}
@@ -109,7 +109,7 @@ func (c *checker) fireMoments(events []event, prefix string) (moments []result.M
 
 func (c *checker) callMoments(s subject) (moments []result.Moment) {
 	add := func(op string, node int, invoked, returned time.Duration, outcome journal.Outcome) {
-		if returned == never {
+		if outcome == journal.Unknown {
 			moments = append(moments, c.moment(invoked, node, "called "+op+", with an unknown outcome"))
 			return
 		}
@@ -144,6 +144,8 @@ func (c *checker) describe(e event) string {
 		return "claimed" + recovery()
 	case startEntry:
 		return "started" + recovery()
+	case bodyEntry:
+		return "ran its transaction's body"
 	case endEntry:
 		return "ended " + e.outcome().String()
 	case triggerRow:

@@ -15,6 +15,7 @@ const (
 	Claim
 	Misfire
 	Start
+	Body
 	End
 	Requeue
 	Lapse
@@ -89,6 +90,7 @@ var layouts = [...]layout{
 	Claim:   {"claim", []field{subjectField, scheduledField, failedField}, nil},
 	Misfire: {"misfire", []field{subjectField, scheduledField, nowField}, nil},
 	Start:   {"start", []field{subjectField, scheduledField, failedField}, nil},
+	Body:    {"body", []field{subjectField, scheduledField, failedField}, nil},
 	End:     {"end", []field{subjectField, scheduledField, outcomeField, failedField}, []Outcome{OK, Failed, Cancelled}},
 	Requeue: {"requeue", []field{instanceField, firesField}, nil},
 	Lapse:   {"lapse", nil, nil},

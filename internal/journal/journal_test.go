@@ -26,6 +26,7 @@ var everyLine = []struct {
 	{"claim 0 t 100 dead", journal.Entry{Kind: journal.Claim, Subject: "t", Scheduled: 100, Instance: "dead"}},
 	{"misfire 0 t 100 900", journal.Entry{Kind: journal.Misfire, Subject: "t", Scheduled: 100, NowMS: 900}},
 	{"start 0 tâche 100", journal.Entry{Kind: journal.Start, Subject: "tâche", Scheduled: 100}},
+	{"body 0 t 100 dead", journal.Entry{Kind: journal.Body, Subject: "t", Scheduled: 100, Instance: "dead"}},
 	{"end 0 t 100 ok", journal.Entry{Kind: journal.End, Subject: "t", Scheduled: 100, Outcome: journal.OK}},
 	{"end 0 t 100 cancelled dead", journal.Entry{Kind: journal.End, Subject: "t", Scheduled: 100, Outcome: journal.Cancelled, Instance: "dead"}},
 	{"requeue 0 dead 3", journal.Entry{Kind: journal.Requeue, Instance: "dead", Fires: 3}},

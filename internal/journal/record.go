@@ -46,6 +46,10 @@ type Record struct {
 	EarlyAllowance   time.Duration  `json:"early_allowance_ns"`
 	Limits           []result.Limit `json:"limits,omitempty"`
 	Accept           []result.Class `json:"accept,omitempty"`
+	// WritesLapses is set if the engine writes a Lapse entry whenever a node loses its lease.
+	WritesLapses bool `json:"writes_lapses,omitempty"`
+	// GlobalLock is set if every claim and completion takes one lock, as in row-lock mode.
+	GlobalLock bool `json:"global_lock,omitempty"`
 
 	Processes []Process     `json:"processes"`
 	Faults    []Fault       `json:"faults,omitempty"`

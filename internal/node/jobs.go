@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/qbench/qbench/engine"
+	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/loadgen"
 	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store/mysql"
@@ -71,11 +72,15 @@ func work(ctx context.Context, fire *engine.Fire) error {
 	return nil
 }
 
+// leaveBody marks the last moment at which a transactional job is sure to hold its fire: its end is written after COMMIT.
+func (n *node) leaveBody(fire *engine.Fire) { n.record(about(fire, journal.Body)) }
+
 // jobs returns the job types. A ledger job works before its transaction, so that its length
 // neither drains the pool nor, on SQLite, holds the database.
-func jobs(layout schema.Layout) map[string]engine.JobFunc {
+func (n *node) jobs(layout schema.Layout) map[string]engine.JobFunc {
 	insert := "INSERT INTO " + layout.Name(Ledger) + " (TRIGGER_NAME, SCHED_TIME) VALUES (%s, %s)"
 	viaSQL := func(ctx context.Context, tx mysql.Querier, fire *engine.Fire) error {
+		defer n.leaveBody(fire)
 		_, err := tx.ExecContext(ctx, fmt.Sprintf(insert, "?", "?"), fire.Trigger.Name, fire.Scheduled.UnixMilli())
 		return err
 	}
@@ -83,6 +88,7 @@ func jobs(layout schema.Layout) map[string]engine.JobFunc {
 		schema.MySQL:  mysql.Transactional(viaSQL),
 		schema.SQLite: sqlite.Transactional(viaSQL),
 		schema.Postgres: postgres.Transactional(func(ctx context.Context, tx pgx.Tx, fire *engine.Fire) error {
+			defer n.leaveBody(fire)
 			_, err := tx.Exec(ctx, fmt.Sprintf(insert, "$1", "$2"), fire.Trigger.Name, fire.Scheduled.UnixMilli())
 			return err
 		}),

@@ -133,7 +133,7 @@ func (n *node) configure(config Config, open OpenStore) error {
 		n.log.Warn("cannot open the store yet", "error", err)
 	}
 	n.scheduler, err = engine.New(opened, engine.Config{
-		Jobs: jobs(schema.Layout{Dialect: url.Dialect(), Prefix: config.Prefix}), Name: "node" + strconv.Itoa(config.Node),
+		Jobs: n.jobs(schema.Layout{Dialect: url.Dialect(), Prefix: config.Prefix}), Name: "node" + strconv.Itoa(config.Node),
 		Workers: config.Workers, Batch: config.Batch, Lease: config.Lease, MisfireThreshold: config.MisfireThreshold,
 		StopTimeout: stopTimeout, Standby: true, Listeners: []engine.Listener{n.listener()}, Logger: n.log, Clock: &n.clock,
 	})
