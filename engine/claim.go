@@ -10,7 +10,7 @@ const (
 	// workerLinger is how long a claim waits for more workers to come free, to fill its batch.
 	workerLinger = 2 * time.Millisecond
 	// longestRest caps the pause after a claim that took all that was due.
-	longestRest = 8 * time.Millisecond
+	longestRest = 10 * time.Millisecond
 	// noticeableSkew is how far the node's clock may be off the database's before that is logged.
 	noticeableSkew = 5 * time.Second
 )
@@ -108,7 +108,7 @@ func (c *claimer) claimDue(ctx context.Context) error {
 		c.fruitless = 0
 		if !onTime.More && !overdue.More {
 			// Fires that come due meanwhile share one transaction, which spares the database.
-			sleep(ctx, min(2*took, longestRest-took), nil)
+			sleep(ctx, min(2*took, longestRest), nil)
 			return nil
 		}
 		if c.config.Clock.Monotonic() >= pollAt {

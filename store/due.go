@@ -36,6 +36,7 @@ func (m *member) Peek(ctx context.Context) (outlook engine.Outlook, err error) {
 			outlook = engine.Outlook{Now: fromMillis(r.Int()), Earliest: fromMillis(r.Int()), Upcoming: fromMillis(r.Int())}
 			m.exclusions.expire(outlook.Now)
 		}, func(s statement) string {
+			s.Reusable = true
 			firstAfter := func(time string) string {
 				return "(SELECT t.NEXT_FIRE_TIME " + m.claimable(s) + " AND t.NEXT_FIRE_TIME > " + time + " ORDER BY t.NEXT_FIRE_TIME LIMIT 1)"
 			}
@@ -67,8 +68,9 @@ func (m *member) lockDue(t *tx, lane *lane, overdue bool, limit int) (*due, erro
 	columns := t.sql.Now() + ", " + triggerColumns
 	if !t.sql.LocksAllItSorts() {
 		t.add("lock-due", read, func(s statement) string {
-			return fmt.Sprintf("SELECT %s %s%s%s LIMIT %d%s",
-				columns, m.claimable(s), m.dueIn(overdue), firingOrder, limit, t.lockClause(dialect.SkipLocked))
+			s.Reusable = true
+			return fmt.Sprintf("SELECT %s %s%s%s LIMIT %s%s",
+				columns, m.claimable(s), m.dueIn(overdue), firingOrder, s.BindInt(limit), t.lockClause(dialect.SkipLocked))
 		})
 		err := t.flush()
 		found.more = len(found.triggers) == limit

@@ -127,7 +127,10 @@ func (t *tx) eachChunk(name string, all rows, found func(int, *dialect.Row), sql
 		if found != nil {
 			row = func(r *dialect.Row) { found(first+int(r.Int())-1, r) }
 		}
-		t.add(name, row, func(s statement) string { return sql(s, chunk) })
+		t.add(name, row, func(s statement) string {
+			s.Reusable = true
+			return sql(s, chunk)
+		})
 	}
 }
 

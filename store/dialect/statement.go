@@ -15,11 +15,14 @@ type Statement struct {
 	Args []Arg
 	// Row is called for each row of a query. It must be set for every statement that returns rows.
 	Row func(*Row)
+	// Reusable is set if the text recurs and its plan does not depend on statistics, so a server may keep both.
+	Reusable bool
 }
 
-// Arg is a text, or else a whole column.
+// Arg is a whole column, a number, or else a text.
 type Arg struct {
 	Text   string
+	Int    *int64
 	Column *Column
 }
 
@@ -28,6 +31,9 @@ func (s *Statement) Text() string { return "/* qbench:" + s.Name + " */ " + s.SQ
 
 // Bind adds a text argument and returns its placeholder.
 func (s *Statement) Bind(text string) string { return s.bind(Arg{Text: text}) }
+
+// BindInt adds a number and returns its placeholder.
+func (s *Statement) BindInt(number int) string { return s.bind(Arg{Int: new(int64(number))}) }
 
 // BindColumn adds an array argument and returns its placeholder.
 func (s *Statement) BindColumn(column *Column) string { return s.bind(Arg{Column: column}) }

@@ -49,6 +49,7 @@ func (d driver) Pool(size int, _ bool) (dialect.Pool, error) {
 	config.MaxConns, config.MinConns = int32(min(size, math.MaxInt32)), 0
 	// A dead connection fails its first statement just as well, and that is retried.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
+	config.AfterConnect = allowPreparing
 	p, err := pgxpool.NewWithConfig(context.Background(), config)
 	return pool{p}, err
 }

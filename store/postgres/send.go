@@ -18,23 +18,26 @@ var arrayOIDs = [...]uint32{
 	dialect.Text: pgtype.TextArrayOID, dialect.Int: pgtype.Int8ArrayOID, dialect.Bool: pgtype.BoolArrayOID, dialect.Blob: pgtype.ByteaArrayOID,
 }
 
-// send pipelines unnamed statements in one round trip. They are planned afresh each time,
-// so no plan outlives the table size that it was made for, and a pooler has nothing to lose.
+// send pipelines statements in one round trip.
 func send(ctx context.Context, conn *pgx.Conn, statements []*dialect.Statement) error {
 	batch := &pgconn.Batch{}
+	formats := []int16{pgtype.BinaryFormatCode}
+	prepared := preparedOn(conn.PgConn())
 	for _, statement := range statements {
-		params, oids := make([][]byte, len(statement.Args)), make([]uint32, len(statement.Args))
-		for i, value := range sqlconn.Values(statement) {
-			oids[i] = pgtype.TextOID
-			if column := statement.Args[i].Column; column != nil {
-				oids[i] = arrayOIDs[column.Kind]
-			}
-			var err error
-			if params[i], err = conn.TypeMap().Encode(oids[i], pgtype.BinaryFormatCode, value, []byte{}); err != nil {
-				return err
-			}
+		params, oids, err := encode(conn.TypeMap(), statement)
+		if err != nil {
+			return err
 		}
-		batch.ExecParams(statement.Text(), params, oids, []int16{pgtype.BinaryFormatCode}, nil)
+		text := statement.Text()
+		name, err := prepared.name(ctx, statement.Reusable, text, oids)
+		switch {
+		case err != nil:
+			return err
+		case name == "":
+			batch.ExecParams(text, params, oids, formats, nil)
+		default:
+			batch.ExecPrepared(name, params, formats, nil)
+		}
 	}
 
 	results := conn.PgConn().ExecBatch(ctx, batch)
@@ -49,6 +52,24 @@ func send(ctx context.Context, conn *pgx.Conn, statements []*dialect.Statement) 
 		return err
 	}
 	return failure
+}
+
+func encode(types *pgtype.Map, statement *dialect.Statement) (params [][]byte, oids []uint32, err error) {
+	params, oids = make([][]byte, len(statement.Args)), make([]uint32, len(statement.Args))
+	for i, value := range sqlconn.Values(statement) {
+		switch arg := statement.Args[i]; {
+		case arg.Column != nil:
+			oids[i] = arrayOIDs[arg.Column.Kind]
+		case arg.Int != nil:
+			oids[i] = pgtype.Int8OID
+		default:
+			oids[i] = pgtype.TextOID
+		}
+		if params[i], err = types.Encode(oids[i], pgtype.BinaryFormatCode, value, []byte{}); err != nil {
+			return nil, nil, err
+		}
+	}
+	return params, oids, nil
 }
 
 func read(result *pgconn.ResultReader, statement *dialect.Statement) error {

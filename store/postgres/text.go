@@ -45,7 +45,7 @@ func (text) EndSessions(ctx context.Context, via dialect.Sender, tag dialect.Tag
 var tuning = [][2]string{
 	{"enable_seqscan", "off"}, {"enable_bitmapscan", "off"}, {"enable_sort", "off"},
 	{"enable_hashjoin", "off"}, {"enable_mergejoin", "off"}, {"jit", "off"},
-	// A foreign key's plan must not hang on a group name that the statistics have yet to see.
+	// Plans are made once, and not for a group name that the statistics have yet to see.
 	{"plan_cache_mode", "force_generic_plan"},
 	{"lock_timeout", "2s"},
 	// For a frozen process that no peer evicts, since it only schedules.
@@ -63,7 +63,10 @@ func setAll(value func(s *dialect.Statement, i int) string) []*dialect.Statement
 	return []*dialect.Statement{s}
 }
 
-var tune = setAll(func(_ *dialect.Statement, i int) string { return "'" + tuning[i][1] + "'" })
+var tune = setAll(func(s *dialect.Statement, i int) string {
+	s.Reusable = true
+	return "'" + tuning[i][1] + "'"
+})
 
 func (text) Tune() []*dialect.Statement { return tune }
 

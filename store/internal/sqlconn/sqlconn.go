@@ -164,8 +164,11 @@ func (r *request) add(statement *dialect.Statement, own schema.Dialect) {
 	}
 	r.texts = append(r.texts, placeholder.ReplaceAllStringFunc(statement.Text(), func(numbered string) string {
 		number, _ := strconv.Atoi(numbered[1:]) // The pattern admits only digits.
-		text := statement.Args[number-1].Text
-		r.args, r.size = append(r.args, text), r.size+len(text)
+		arg := statement.Args[number-1]
+		if arg.Int != nil {
+			return strconv.FormatInt(*arg.Int, 10)
+		}
+		r.args, r.size = append(r.args, arg.Text), r.size+len(arg.Text)
 		return "?"
 	}))
 }
@@ -223,6 +226,8 @@ func Values(statement *dialect.Statement) []any {
 	values := make([]any, len(statement.Args))
 	for i, arg := range statement.Args {
 		switch {
+		case arg.Int != nil:
+			values[i] = *arg.Int
 		case arg.Column == nil:
 			values[i] = arg.Text
 		case arg.Column.Kind == dialect.Text:
