@@ -61,3 +61,21 @@ func ExampleClient() {
 	fmt.Println(status.State, status.Next.Format(time.RFC1123))
 	// Output: PAUSED Fri, 28 Apr 2090 16:00:00 UTC
 }
+
+func ExampleRun() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	db, err := sqlite.InMemory(ctx, store.Options{})
+	check(err)
+	defer db.Close()
+
+	check(engine.Run(ctx, db, engine.Config{}, engine.Task{
+		Name: "tidy", Schedule: schedule.Every(time.Hour),
+		Do: func(_ context.Context, fire *engine.Fire) error {
+			fmt.Println("ran", fire.Trigger)
+			stop()
+			return nil
+		},
+	}))
+	// Output: ran DEFAULT.tidy
+}
