@@ -1,6 +1,8 @@
 # RACE=1 adds the race detector, which needs a C compiler. PKG narrows test and bench, as in PKG=./store/...
 RACE ?=
 PKG ?= ./...
+SOAK_DBS ?= postgres mysql
+SOAK_SEEDS ?= $(shell seq 30)
 LINT_VERSION := v2.15.0
 
 export CGO_ENABLED := $(if $(filter 1,$(RACE)),1,0)
@@ -8,7 +10,7 @@ race := $(if $(filter 1,$(RACE)),-race)
 go_bin = $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 linter = $(or $(shell command -v golangci-lint),$(go_bin)/golangci-lint)
 
-.PHONY: help build demo test lint bench setup
+.PHONY: help build demo test soak lint bench setup
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-7s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,6 +27,19 @@ test: ## Run the tests on each server found, and name those skipped (RACE=1, PKG
 	@skips=$$(mktemp) || exit; trap 'rm -f "$$skips"' EXIT; \
 	QBENCH_SKIP_LOG=$$skips go test $(race) -p 1 -count=1 -timeout 20m $(PKG); status=$$?; \
 	awk -F : '!seen[$$1]++' "$$skips"; exit $$status
+
+# Odd seeds use skip-locked and even ones row-lock. Every run's evidence stays in its own folder.
+soak: build ## Run every built-in in both locking modes, then 30 seeds of random faults (over an hour)
+	@failed=; \
+	try() { out=soak-out/$$db-$$1; shift; bin/qbench run "$$@" --db $$db --out $$out || failed="$$failed $$out"; }; \
+	for db in $(SOAK_DBS); do \
+		for locking in skip-locked row-lock; do try $$locking all --set cluster.locking=$$locking; done; \
+		for seed in $(SOAK_SEEDS); do \
+			if [ $$((seed % 2)) = 1 ]; then locking=skip-locked; else locking=row-lock; fi; \
+			try seed-$$seed soak --seed $$seed --set cluster.locking=$$locking; \
+		done; \
+	done; \
+	if [ -n "$$failed" ]; then echo "Did not pass:$$failed"; exit 1; fi
 
 lint: ## Run go vet and golangci-lint, which is installed if missing
 	go vet ./...
