@@ -63,9 +63,9 @@ func TestLeaseThatRanOutUnseenStartsANewTerm(t *testing.T) {
 	clock, lapses := &manualClock{}, 0
 	l := newLease(clock, 4*time.Hour, func() { lapses++ })
 	defer l.close()
-	at := func(hours time.Duration) time.Duration {
-		clock.now.Store(int64(hours * time.Hour))
-		return hours * time.Hour
+	at := func(hours int64) time.Duration {
+		clock.now.Store(hours * int64(time.Hour))
+		return clock.Monotonic()
 	}
 	l.renew(at(0))
 	term, _ := l.term()

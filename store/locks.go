@@ -59,7 +59,7 @@ func (t *tx) takeLock(name string, mode dialect.Lock) {
 
 func (t *tx) lockClause(mode dialect.Lock) string {
 	switch {
-	case mode == dialect.Latest && !(t.borrowed && t.writes):
+	case mode == dialect.Latest && (!t.borrowed || !t.writes):
 		mode = dialect.Snapshot // At READ COMMITTED, each statement has a new one.
 	case (mode == dialect.SkipLocked || mode == dialect.ExclusiveIfFree) && t.options.Locking == RowLock:
 		mode = dialect.Exclusive

@@ -38,7 +38,7 @@ func Transactional(body func(ctx context.Context, tx pgx.Tx, fire *engine.Fire) 
 		if !ok {
 			return sqlconn.WrongDatabase(tx, schema.Postgres)
 		}
-		return body(ctx, lentTx{lent.Tx}, fire)
+		return body(ctx, lentTx(lent), fire)
 	})
 }
 

@@ -15,7 +15,7 @@ type loan struct {
 }
 
 func (l *loan) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	rows, err := l.Querier.QueryContext(ctx, query, args...) //nolint:sqlclosecheck,rowserrcheck // The job reads them, and reclaim closes them.
+	rows, err := l.Querier.QueryContext(ctx, query, args...) //nolint:rowserrcheck // The job reads them, and reclaim closes them.
 	if err == nil {
 		l.later(rows.Close)
 	}
@@ -29,7 +29,7 @@ func (l *loan) QueryRowContext(ctx context.Context, query string, args ...any) *
 }
 
 func (l *loan) PrepareContext(ctx context.Context, query string) (*sql.Stmt, error) {
-	statement, err := l.Querier.PrepareContext(ctx, query) //nolint:sqlclosecheck // reclaim closes it.
+	statement, err := l.Querier.PrepareContext(ctx, query)
 	if err == nil {
 		l.later(statement.Close)
 	}
