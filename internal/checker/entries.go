@@ -17,9 +17,9 @@ const lifetimeSlack = time.Second
 // A journalPass reads the journal of one process.
 type journalPass struct {
 	*checker
-	index   uint16
-	process *process
-	last    journal.Entry
+	index     uint16
+	process   *process
+	last      journal.Entry
 	openCalls map[int64]journal.Entry
 }
 
@@ -94,6 +94,7 @@ func (p *journalPass) add(entry *journal.Entry) error {
 		p.noteCheckinGap(entry.At)
 		p.process.checkins = append(p.process.checkins, entry.At)
 	case journal.Acquire:
+		p.noteAcquire(entry)
 		if entry.Fires > 0 || entry.Outcome != journal.OK {
 			p.meter.acquired(entry.At, entry.Took)
 		}

@@ -122,12 +122,19 @@ func TestPeersLocksDelayCompletions(t *testing.T) {
 	serial.Nonconcurrent = true
 	tell(t, nil, []story{
 		{"a plain fire needs no lock", ticking, series + "1010..7000 freeze c", seriesDoubled},
-		{"a non-concurrent one does", serial, series + "1010..7000 freeze c", seriesLate},
+		{"nor does it wait with slow claims", ticking, series + "3500 c says acquire 2000000 1 ok", seriesDoubled},
+		{"a non-concurrent one needs one", serial, series + "1010..7000 freeze c", seriesLate},
 	})
 	tell(t, func(s *stage) { s.record.GlobalLock = true }, []story{
 		{"every fire needs the global lock", ticking, series + "1010..7000 freeze c", seriesLate},
 		{"which a slow peer holds for longer", ticking, series + "1010..7000 slow c", seriesLate},
-		{"and a skewed one does not", ticking, series + "1010..7000 skew c", seriesDoubled},
+		{"claims queue for it", ticking, series + "3500 c says acquire 2000000 1 ok", seriesLate},
+		{"one after another", ticking, series + "2000 c says acquire 251000 1 ok; 3200 c says acquire 251000 1 ok", seriesLate},
+		{"they are brisk", ticking, series + "2000 c says acquire 250000 1 ok; 3200 c says acquire 250000 1 ok", seriesDoubled},
+		{"the queue had gone", ticking, series + "2999 c says acquire 2000000 1 ok", seriesDoubled},
+		{"a queue excuses nothing by itself", once, ended + "18000 c says acquire 17000000 1 ok" + again, doubled},
+		{"a frozen peer's claim shows no queue", once, ended + "1010..15000 freeze c; 15001 c says acquire 14000000 0 failed; 12000 kill a" + again, doubled},
+		{"a skewed peer delays nothing", ticking, series + "1010..7000 skew c", seriesDoubled},
 	})
 	t.Run("a plain fire queues behind one that needs a lock", func(t *testing.T) {
 		run := newStage(t, ticking, once).play(series + "1010..7000 freeze c; 1000 a fire 1@1000").check()

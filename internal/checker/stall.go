@@ -7,6 +7,35 @@ import (
 	"github.com/qbench/qbench/internal/journal"
 )
 
+// briskClaim is the longest that a claim may take without showing a queue for the global lock.
+const briskClaim = completionGrace / 4
+
+// noteAcquire notes a queue for the global lock, in which every node's completions wait too.
+// Time for which the claim's own process was frozen or cut off shows no queue.
+func (p *journalPass) noteAcquire(acquire *journal.Entry) {
+	if !p.record.GlobalLock || acquire.Took <= briskClaim {
+		return
+	}
+	from := acquire.At - acquire.Took
+	for _, d := range p.process.disturbances {
+		if d.endsLease() && d.From < acquire.At && d.over > from {
+			p.noteQueue(from, d.From)
+			from = d.over
+		}
+	}
+	p.noteQueue(from, acquire.At)
+}
+
+func (c *checker) noteQueue(from, to time.Duration) {
+	switch last := len(c.queues) - 1; {
+	case to-from <= briskClaim:
+	case last >= 0 && c.queues[last].From <= from && from <= c.queues[last].To+completionGrace:
+		c.queues[last].To = max(c.queues[last].To, to) // They would be one chain anyway.
+	default:
+		c.queues = append(c.queues, &journal.Fault{Impact: journal.Slows, From: from, To: to})
+	}
+}
+
 // noteEnd notes the end of a fire whose completion locks more than its own fired row.
 // It keeps one such moment in each completionGrace, which stands for the others.
 func (p *journalPass) noteEnd(trigger int32, end *journal.Entry) {
@@ -20,15 +49,15 @@ func (p *journalPass) noteEnd(trigger int32, end *journal.Entry) {
 	cursor.Start = cursor.Next // A misfire rule may have moved the series.
 	cursor.Advance(nil)
 	if planned.Nonconcurrent || cursor.Next.IsZero() || end.Instance != "" || end.Outcome == journal.Cancelled {
-		p.process.lockingEnds = append(noted, end.At)
+		p.process.lockingEnds = append(p.process.lockingEnds, end.At)
 	}
 }
 
-// addStalls gives each process, as faults that slow it, the times when it may have waited for a troubled peer's locks.
+// addStalls gives each process, as faults that slow it, the times when it may have waited for its peers' locks.
 func (c *checker) addStalls() {
 	for i := range c.processes {
 		p := &c.processes[i]
-		var faults []*journal.Fault
+		faults := slices.Clone(c.queues)
 		for _, d := range p.disturbances {
 			faults = append(faults, d.Fault)
 		}
