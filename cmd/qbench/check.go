@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -23,7 +22,7 @@ func checkCommand() *cobra.Command {
 		Long: "Redo every check and plot from the journals in DIR, the --out folder of an earlier run.\n" +
 			"The folder of a single run is only checked, unless --out says where to draw it.\n\n" + exitCodeHelp,
 		Example: "  qbench check qbench-out\n  qbench check qbench-out/node-kill --fires starts.csv",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArgument,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := args[0]
 			folders, err := runner.SavedRuns(dir)
@@ -40,11 +39,11 @@ func checkCommand() *cobra.Command {
 			case folders[0] != ".":
 				// Saved results may be read-only or edited, which is no reason to withhold the verdict.
 				if err := draw(dir, summary); err != nil {
-					fmt.Fprintf(cmd.ErrOrStderr(), "qbench: not all reports were drawn again (--out can put them elsewhere): %v\n", err)
+					complain(fmt.Errorf("not all reports were drawn again (--out can put them elsewhere): %w", err))
 				}
 			}
 			if fires != "" {
-				err = errors.Join(err, writeFires(cmd.Context(), fires, dir, folders))
+				err = errors.Join(err, writeFires(cmd, fires, dir, folders))
 			}
 			return conclude(cmd, summary, asJSON, err)
 		},
@@ -63,10 +62,13 @@ func draw(dir string, summary result.Summary) error {
 	return errors.Join(reports.Write(out, summary), out.Close())
 }
 
-func writeFires(ctx context.Context, name, dir string, folders []string) error {
+func writeFires(cmd *cobra.Command, name, dir string, folders []string) error {
 	file, err := os.Create(name)
 	if err != nil {
 		return err
 	}
-	return errors.Join(runner.WriteFires(ctx, file, dir, folders), file.Close())
+	err = runner.WriteFires(cmd.Context(), file, dir, folders, func(cause error) {
+		complain(fmt.Errorf("%s lacks some starts: %w", name, cause))
+	})
+	return errors.Join(err, file.Close())
 }

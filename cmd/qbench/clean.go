@@ -3,12 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/qbench/qbench/internal/dburl"
 	"github.com/qbench/qbench/internal/scratch"
+	"github.com/qbench/qbench/schema"
 )
 
 func cleanCommand() *cobra.Command {
@@ -23,6 +25,11 @@ func cleanCommand() *cobra.Command {
 			url, err := requireURL(database)
 			if err != nil {
 				return err
+			}
+			if url.Dialect() == schema.SQLite { // Opening would create it.
+				if _, err := os.Stat(url.Database()); err != nil {
+					return err
+				}
 			}
 			db, err := url.Open()
 			if err != nil {

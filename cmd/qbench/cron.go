@@ -19,11 +19,13 @@ func cronCommand() *cobra.Command {
 		Use:     "cron EXPR",
 		Short:   "Print the next fire times of a Quartz cron expression",
 		Example: `  qbench cron "0 30 2 ? * MON-FRI" --tz Europe/Berlin -n 3`,
-		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 1 {
 				return errors.New("put the expression in quotes, or the shell splits it and expands its * and ?")
 			}
+			return oneArgument(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if count < 1 {
 				return errors.New("-n must be at least 1")
 			}
@@ -48,7 +50,7 @@ func cronCommand() *cobra.Command {
 				}
 				fmt.Fprintln(out, at.In(location).Format(time.RFC3339))
 			}
-			return out.Flush()
+			return errors.Join(out.Flush(), cmd.Context().Err())
 		},
 	}
 	cmd.Flags().StringVar(&zone, "tz", "UTC", "time zone, as an IANA or Java id")

@@ -3,11 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
+	"github.com/qbench/qbench/internal/progress"
 	"github.com/qbench/qbench/reports"
 	"github.com/qbench/qbench/scenarios/result"
+	"github.com/qbench/qbench/scenarios/runner"
 )
 
 const (
@@ -29,7 +33,8 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprint("exit code ", e.code) }
 
-// conclude prints a summary, and returns what ends the command. A failure outranks any verdict but a violation.
+// conclude prints a summary, and returns what ends the command. A failure outranks any verdict but a violation,
+// unless it only cut the load short.
 func conclude(cmd *cobra.Command, summary result.Summary, asJSON bool, failure error) error {
 	if len(summary.Runs) == 0 {
 		return failure
@@ -42,6 +47,8 @@ func conclude(cmd *cobra.Command, summary result.Summary, asJSON bool, failure e
 	switch {
 	case summary.Verdict == result.Violated:
 		return exitError{exitViolation, failure}
+	case errors.Is(failure, runner.ErrDatabaseGone):
+		return exitError{exitInconclusive, failure}
 	case failure != nil:
 		return failure
 	case summary.Verdict == result.Pass:
@@ -50,4 +57,16 @@ func conclude(cmd *cobra.Command, summary result.Summary, asJSON bool, failure e
 		return exitError{code: exitThreshold}
 	}
 	return exitError{code: exitInconclusive}
+}
+
+var (
+	passwordInURL    = regexp.MustCompile(`(:/+[^\s:/]*:)\S*@`)
+	passwordInOption = regexp.MustCompile(`(?i)(password=)[^\s&"]*`)
+)
+
+// complain prints an error. One that quotes an argument may be quoting a URL that was typed in the wrong place.
+func complain(err error) {
+	text := passwordInURL.ReplaceAllString(err.Error(), "${1}xxxxx@")
+	text = passwordInOption.ReplaceAllString(text, "${1}xxxxx")
+	fmt.Fprintln(os.Stderr, "qbench:", progress.Printable(text))
 }

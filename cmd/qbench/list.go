@@ -30,7 +30,7 @@ func listCommand() *cobra.Command {
 func showCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "show NAME", Short: "Print a built-in scenario, to copy and edit", Example: "  qbench show node-kill > mine.yaml",
-		Args: cobra.ExactArgs(1), ValidArgs: builtinNames(),
+		Args: oneArgument, ValidArgs: builtinNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			text, err := scenarios.Show(args[0])
 			if err == nil {

@@ -9,19 +9,25 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/qbench/qbench/internal/progress"
 )
 
 // version is set by the linker for a release.
 var version string
 
+// echoTime is how long a further signal counts as the same one: timeout(1) and a closing terminal each send two.
+const echoTime = time.Second
+
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup it stays ignored.
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	// A second signal ends qbench at once; its nodes and servers go with it.
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) })
 	os.Exit(execute(ctx))
 }
 
@@ -43,13 +49,24 @@ func execute(ctx context.Context) int {
 		return exitPass
 	}
 	exit, ok := errors.AsType[exitError](err)
-	if !ok {
+	switch {
+	case ok:
+	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
+		exit = exitError{exitInconclusive, errors.New("interrupted")}
+	default:
 		exit = exitError{exitBadInput, err}
 	}
 	if exit.cause != nil {
-		fmt.Fprintln(os.Stderr, "qbench:", progress.Printable(exit.cause.Error()))
+		complain(exit.cause)
 	}
 	return exit.code
+}
+
+func oneArgument(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("expected one argument, not %d: %s", len(args), cmd.UseLine())
+	}
+	return nil
 }
 
 func buildVersion() string {

@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +13,7 @@ func nodeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "node", Short: "Be one node of a run; qbench run starts these", Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			signal.Reset(os.Interrupt, syscall.SIGTERM) // Only its standard input stops a node gracefully.
+			signal.Reset() // Only its standard input stops a node gracefully.
 			return node.Serve(os.Stdin, os.Stdout, os.Stderr, node.PlainStore)
 		},
 	}

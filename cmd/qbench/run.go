@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -40,6 +42,8 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			// Ctrl-C also ends a program that reads our output, such as tee. The clean-up must go on without it.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			self, err := os.Executable()
 			if err != nil {
 				return err

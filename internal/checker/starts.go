@@ -1,10 +1,11 @@
 package checker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/qbench/qbench/internal/journal"
@@ -19,29 +20,42 @@ type Start struct {
 	Recovery    bool
 }
 
-// EachStart visits the starts of the run saved in dir, one process after another.
-func EachStart(ctx context.Context, dir string, visit func(Start) error) error {
+// EachStart visits the starts of the run saved in dir, one process after another. It reads what Check reads,
+// and tells leftOut of the rest.
+func EachStart(ctx context.Context, dir string, visit func(Start) error, leftOut func(error)) error {
 	record, err := journal.ReadRecord(dir)
 	if err != nil {
-		return err
+		leftOut(err)
+		return nil
 	}
-	clock := newDatabaseClock(record)
+	c := &checker{dir: dir, clock: newDatabaseClock(record)}
 	for _, p := range record.Processes {
-		file, err := os.OpenInRoot(dir, p.Journal.Name)
+		_, err := c.readSealed(filepath.Join(dir, p.Journal.Name), p.Journal, func(in io.Reader) error {
+			return c.visitStarts(ctx, journal.NewReader(in), p.Node, visit)
+		})
 		if err != nil {
 			return err
 		}
-		var entry journal.Entry
-		for reader := journal.NewReader(file); err == nil; {
-			if entry, err = reader.Next(); err == nil && entry.Kind == journal.Start {
-				started := time.Unix(0, int64(clock.read(entry.At)))
-				err = errors.Join(ctx.Err(), visit(Start{entry.Subject, entry.Scheduled, started, p.Node, entry.Instance != ""}))
-			}
-		}
-		file.Close()
-		if !errors.Is(err, io.EOF) {
-			return err
-		}
+	}
+	for _, gap := range c.evidence.gaps {
+		leftOut(errors.New(gap))
 	}
 	return nil
+}
+
+func (c *checker) visitStarts(ctx context.Context, reader *journal.Reader, node int, visit func(Start) error) error {
+	for {
+		entry, err := reader.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return damage{err}
+		case entry.Kind == journal.Start:
+			started := time.Unix(0, int64(c.clock.read(entry.At)))
+			if err := cmp.Or(ctx.Err(), visit(Start{entry.Subject, entry.Scheduled, started, node, entry.Instance != ""})); err != nil {
+				return err
+			}
+		}
+	}
 }

@@ -87,10 +87,10 @@ func (c *Cluster) Start(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("no check-in for %v", startTimeout))
 	defer cancel()
 	if err := p.await(ctx, func(t tally) bool { return t.Checkins > 0 }); err != nil {
-		return fmt.Errorf("node %d did not check in: %w; %s", number, err, p.lastWords())
+		return fmt.Errorf("node %d did not start: %w; %s", number, err, p.lastWords())
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // follower keeps a running tally of a journal that is being written. It guides the run and never
-// the verdict, so it just stops at a line that it cannot read; the checker reports that.
+// the verdict, so it passes over a line that it cannot read; the checker reports that.
 type follower struct {
 	mu     sync.Mutex
 	file   *os.File
@@ -82,6 +82,6 @@ func (t *tally) add(entry *journal.Entry) {
 		t.returns++
 	case journal.Clock:
 		t.ClockOffset = time.UnixMilli(entry.NowMS).Sub(time.Now().Add(entry.At - journal.Now()))
-	case journal.Claim, journal.Misfire, journal.Call, journal.Stopped:
+	case journal.Claim, journal.Misfire, journal.Body, journal.Call, journal.Stopped:
 	}
 }

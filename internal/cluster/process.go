@@ -2,17 +2,19 @@ package cluster
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	ps "github.com/shirou/gopsutil/v4/process"
 
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/internal/node"
@@ -120,11 +122,11 @@ func (p *process) running() bool {
 	}
 }
 
-// expect notes how the process is about to end, unless it has ended by itself.
+// expect notes how the process is about to end, unless it has ended or is being killed.
 func (p *process) expect(exit journal.Exit) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.record.Exited == 0 {
+	if p.record.Exited == 0 && p.record.Exit != journal.Killed {
 		p.record.Exit = exit
 	}
 }
@@ -146,12 +148,12 @@ func (p *process) freeze() error {
 		return err
 	}
 	for p.running() {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(p.cmd.Process.Pid, &status, syscall.WUNTRACED|syscall.WNOHANG, nil)
-		if err != nil && !errors.Is(err, syscall.EINTR) {
+		// Asking wait(2) instead could take the exit status of a process that ends just now.
+		status, err := (&ps.Process{Pid: int32(p.cmd.Process.Pid)}).Status()
+		if err != nil && p.cmd.Process.Signal(syscall.Signal(0)) == nil {
 			return err
 		}
-		if pid > 0 && status.Stopped() {
+		if slices.Contains(status, ps.Stop) {
 			p.frozen.Store(true)
 			return nil
 		}

@@ -14,13 +14,19 @@ import (
 	"golang.org/x/term"
 )
 
-// plainEvery spaces the lines that stand in for the bar.
-const plainEvery = 5 * time.Second
+const (
+	// plainEvery spaces the lines that stand in for the bar.
+	plainEvery = 5 * time.Second
+	barColumns = 10
+	// besideText is the room for the bar, its frame and its percentage.
+	besideText = barColumns + 11
+)
 
 // Display is safe for concurrent use.
 type Display struct {
-	out      io.Writer
-	terminal bool
+	out io.Writer
+	// terminal is nil if out is none.
+	terminal *os.File
 
 	mu       sync.Mutex
 	bar      *progressbar.ProgressBar
@@ -29,8 +35,10 @@ type Display struct {
 
 // New returns a display on out.
 func New(out io.Writer) *Display {
-	file, isFile := out.(*os.File)
-	return &Display{out: out, terminal: isFile && term.IsTerminal(int(file.Fd()))}
+	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		return &Display{out: out, terminal: file}
+	}
+	return &Display{out: out}
 }
 
 // Say prints a line. Control characters in it, which may come from a scenario's name, are replaced.
@@ -48,7 +56,7 @@ func (d *Display) Advance(elapsed, total time.Duration, detail string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	text := fmt.Sprintf("  %3.0fs of %.0fs, %s", elapsed.Seconds(), total.Seconds(), detail)
-	if !d.terminal {
+	if d.terminal == nil {
 		if elapsed-d.lastLine >= plainEvery {
 			d.lastLine = elapsed.Truncate(plainEvery)
 			fmt.Fprintln(d.out, text)
@@ -57,8 +65,12 @@ func (d *Display) Advance(elapsed, total time.Duration, detail string) {
 	}
 	if d.bar == nil {
 		// One more than the total, since a bar that is full draws no more.
-		d.bar = progressbar.NewOptions64(total.Milliseconds()+1, progressbar.OptionSetWriter(d.out), progressbar.OptionSetWidth(20),
+		d.bar = progressbar.NewOptions64(total.Milliseconds()+1, progressbar.OptionSetWriter(d.out), progressbar.OptionSetWidth(barColumns),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd())
+	}
+	// A line that wraps cannot be drawn over.
+	if columns, _, err := term.GetSize(int(d.terminal.Fd())); err == nil && columns > besideText {
+		text = fmt.Sprintf("%.*s", columns-besideText, text)
 	}
 	d.bar.Describe(text)
 	_ = d.bar.Set64(min(elapsed, total).Milliseconds())

@@ -46,8 +46,9 @@ func Clean(ctx context.Context, db *sql.DB, dialect schema.Dialect) (dropped, al
 }
 
 // heartbeat gives a new value each time that it cannot be read, so that a run in doubt is kept.
-func heartbeat(ctx context.Context, db *sql.DB, run schema.Layout) (beat int64) {
-	if db.QueryRowContext(ctx, "SELECT COALESCE(MAX("+markColumn+"), 0) FROM "+run.Name(mark)).Scan(&beat) != nil {
+func heartbeat(ctx context.Context, db *sql.DB, run schema.Layout) int64 {
+	beat, err := readBeat(ctx, db, run)
+	if err != nil {
 		return time.Now().UnixNano()
 	}
 	return beat

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/qbench/qbench/schema"
@@ -22,10 +23,14 @@ func RefuseLive(ctx context.Context, db *sql.DB, dialect schema.Dialect, watchin
 	if err != nil {
 		return err
 	}
+	withInterval, err := findTables(ctx, db, dialect, "CHECKIN_INTERVAL")
+	if err != nil {
+		return err
+	}
 	latest := map[table]int64{}
 	var watch time.Duration
 	for _, t := range tables {
-		if _, ours := t.prefixOf(schema.SchedulerState); ours {
+		if _, ours := t.prefixOf(schema.SchedulerState); ours || !slices.Contains(withInterval, t) {
 			continue
 		}
 		last, sum, interval, err := readCheckIns(ctx, db, t)

@@ -75,6 +75,17 @@ func (t *Tables) beat() {
 	t.stopBeating = func() { cancel(); beating.Wait() }
 }
 
+// Ping fails unless the database answers and still has the tables.
+func (t *Tables) Ping(ctx context.Context) error {
+	_, err := readBeat(ctx, t.db, t.Layout)
+	return err
+}
+
+func readBeat(ctx context.Context, db *sql.DB, run schema.Layout) (beat int64, err error) {
+	err = db.QueryRowContext(ctx, "SELECT COALESCE(MAX("+markColumn+"), 0) FROM "+run.Name(mark)).Scan(&beat)
+	return beat, err
+}
+
 // Drop removes the tables, even when ctx has ended.
 func (t *Tables) Drop(ctx context.Context) error {
 	t.stopBeating()

@@ -3,8 +3,6 @@ package runner
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -15,11 +13,7 @@ import (
 const (
 	sampleEvery   = 100 * time.Millisecond
 	sampleTimeout = 2 * time.Second
-	// goneAfter is how long the database may be silent, beyond what a fault plans.
-	goneAfter = 15 * time.Second
 )
-
-var errDatabaseGone = errors.New("the database stopped answering")
 
 // These are the harness's own, so that a store that reads the clock wrongly cannot mislead the check.
 var clockQueries = map[schema.Dialect]string{
@@ -36,25 +30,13 @@ type clockSampler struct {
 	samples []journal.ClockSample
 }
 
-func (r *run) sampleClock(abort context.CancelCauseFunc) *clockSampler {
-	patience := goneAfter
-	for _, fault := range r.scenario.Faults {
-		if fault.Fault == "db-crash" {
-			patience = max(patience, 2*goneAfter+fault.For)
-			if fault.For == 0 {
-				patience += r.scenario.Duration
-			}
-		}
-	}
+func (r *run) sampleClock() *clockSampler {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &clockSampler{db: r.db, dialect: r.tables.Dialect, cancel: cancel}
 	s.done.Go(func() {
-		for heard := journal.Now(); ctx.Err() == nil; _ = sleepUntil(ctx, journal.Now()+sampleEvery) {
-			sample, err := s.read(ctx)
-			if err == nil {
-				s.samples, heard = append(s.samples, sample), sample.After
-			} else if journal.Now()-heard > patience {
-				abort(fmt.Errorf("%w for %v: %w", errDatabaseGone, patience, err))
+		for ; ctx.Err() == nil; _ = sleepUntil(ctx, journal.Now()+sampleEvery) {
+			if sample, err := s.read(ctx); err == nil {
+				s.samples = append(s.samples, sample)
 			}
 		}
 	})

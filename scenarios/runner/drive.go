@@ -107,7 +107,7 @@ func (r *run) caughtUp(ctx context.Context) (bool, error) {
 		clusterName, r.record.Start.AddDate(1, 0, 0).UnixMilli())
 	var paused *string
 	var owing bool
-	// After a fault the pool may hold dead connections. The clock's sampler ends the run if the database is gone.
+	// After a fault the pool may hold dead connections. watchDatabase ends the run if the database is gone.
 	if r.db.QueryRowContext(ctx, query).Scan(&paused, &owing) != nil {
 		return false, context.Cause(ctx)
 	}

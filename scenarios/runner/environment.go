@@ -60,7 +60,7 @@ func (r *run) unsupported(ctx context.Context) error {
 	network, _ := url.Address()
 	capabilities := chaos.Capabilities{
 		Dialect: url.Dialect(), Throwaway: r.server.Throwaway(), TCP: network == "tcp", Encrypted: r.encrypted(ctx),
-		CanCrash: r.server.CanCrash() == nil, CanStepClock: r.server.CanStepClock() == nil,
+		MariaDB: r.server.Kind() == server.MariaDB, CanCrash: r.server.CanCrash() == nil, CanStepClock: r.server.CanStepClock() == nil,
 	}
 	for _, fault := range r.scenario.Faults {
 		if err := chaos.Unsupported(fault, capabilities); err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/qbench/qbench/internal/checker"
 )
 
-// WriteFires writes each start of the saved runs as CSV.
-func WriteFires(ctx context.Context, out io.Writer, dir string, folders []string) error {
+// WriteFires writes each start of the saved runs as CSV. It tells leftOut of evidence that is missing or damaged.
+func WriteFires(ctx context.Context, out io.Writer, dir string, folders []string, leftOut func(error)) error {
 	table := csv.NewWriter(out)
 	if err := table.Write([]string{"trigger", "scheduled_ms", "started_ms", "node", "recovery", "run"}); err != nil {
 		return err
@@ -26,7 +26,7 @@ func WriteFires(ctx context.Context, out io.Writer, dir string, folders []string
 				cellText(s.Trigger), strconv.FormatInt(s.ScheduledMS, 10), strconv.FormatInt(s.Started.UnixMilli(), 10),
 				strconv.Itoa(s.Node), strconv.FormatBool(s.Recovery), name,
 			})
-		})
+		}, leftOut)
 		if err != nil {
 			return fmt.Errorf("list the starts of %s: %w", path, err)
 		}

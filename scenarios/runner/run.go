@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"sync"
 
 	"github.com/qbench/qbench/chaos"
 	"github.com/qbench/qbench/internal/cluster"
@@ -44,9 +45,9 @@ func (b *bench) newRun(s *scenarios.Scenario, position int, folder string) *run 
 	return &run{bench: b, scenario: s, folder: folder, record: journal.Record{
 		Position: position, Scenario: s.Name, Description: s.Description, Engine: goEngine, Seed: s.Seed,
 		Load: s.Load, Duration: s.Duration, Nodes: s.Cluster.Nodes, Lease: s.Cluster.Lease, MisfireThreshold: s.Cluster.MisfireThreshold,
-		Limits: s.Limits, Accept: s.Accept,
+		Limits: s.Limits, Accept: s.Accept, WritesLapses: true, GlobalLock: s.Cluster.Locking == scenarios.RowLock,
 		// This stands until the run has ended, whatever becomes of qbench.
-		Problems: []string{"The suite ended before this scenario had run."},
+		Problems: []string{"The suite ended before this scenario did."},
 	}}
 }
 
@@ -79,7 +80,7 @@ func (r *run) execute(ctx context.Context) error {
 		r.record.Problems, err = []string{"The run was interrupted."}, nil
 	case err != nil:
 		r.record.Problems = append(r.record.Problems, sentence(err))
-		if r.began() && !errors.Is(err, errDatabaseGone) {
+		if r.began() && !errors.Is(err, ErrDatabaseGone) {
 			err = nil
 		}
 	}
@@ -129,9 +130,12 @@ func (r *run) withDatabase(ctx context.Context) (err error) {
 
 func (r *run) withNodes(ctx context.Context) (err error) {
 	ctx, abort := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { abort(r.watchDatabase(ctx)) })
+	defer watching.Wait()
 	defer abort(nil)
 	r.nodes = cluster.New(cluster.Options{Command: r.NodeCommand, Configs: r.nodeConfigs(), Out: r.out, Folder: r.folder, Crashed: abort})
-	r.clock = r.sampleClock(abort)
+	r.clock = r.sampleClock()
 	defer func() {
 		if cause := context.Cause(ctx); cause != nil && err != nil {
 			err = cause

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/qbench/qbench/internal/checker"
 	"github.com/qbench/qbench/internal/journal"
@@ -107,7 +109,9 @@ func Check(ctx context.Context, dir string, folders []string) (result.Summary, e
 func checkFolder(ctx context.Context, dir, folder string) result.Run {
 	run, err := checker.Check(ctx, filepath.Join(dir, folder))
 	if err != nil {
-		run = result.Run{Scenario: folder, Engine: goEngine, Verdict: result.Inconclusive, Reasons: []string{sentence(err)}}
+		run = result.Run{Scenario: folder, Engine: goEngine, Verdict: result.Inconclusive, Reasons: []string{
+			sentence(fmt.Errorf("the run cannot be checked: %w", err)),
+		}}
 	}
 	run.Folder = folder
 	return run
@@ -116,5 +120,6 @@ func checkFolder(ctx context.Context, dir, folder string) result.Run {
 // sentence turns an error into a reason.
 func sentence(err error) string {
 	text := strings.ReplaceAll(err.Error(), "\n", "; ")
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
 }
