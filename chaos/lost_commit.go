@@ -16,10 +16,10 @@ import (
 // Transaction says whose COMMIT replies are lost.
 type Transaction string
 
-// transactionMarks holds the comment by which each transaction is known on the wire.
+// transactionMarks holds what each transaction is known by on the wire: a statement's comment, or its prepared name.
 var transactionMarks = map[Transaction]string{
-	"claim":      "/* qbench:insert-fired */",
-	"completion": "/* qbench:delete-fired */",
+	"claim":      "qbench:insert-fired",
+	"completion": "qbench:delete-fired",
 	"any":        "",
 }
 

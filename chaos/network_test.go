@@ -171,8 +171,8 @@ func TestReplyIsLostOnlyAfterTheCommit(t *testing.T) {
 			mark := transactionMarks["claim"]
 			lift := wire{Network: network}.place(disturbance{loses: &commitLoss{mark: []byte(mark), dialect: url.Dialect()}})
 			must(t, commit("INSERT INTO t VALUES (1)"))
-			must(t, commit(mark+"INSERT INTO t VALUES (2)", "ROLLBACK"))
-			if commit(mark+"INSERT INTO t VALUES (3)") == nil {
+			must(t, commit("/* "+mark+" */ INSERT INTO t VALUES (2)", "ROLLBACK"))
+			if commit("/* "+mark+" */ INSERT INTO t VALUES (3)") == nil {
 				t.Error("the reply arrived")
 			}
 			if lost := lift().lost; lost != 1 {

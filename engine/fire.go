@@ -58,6 +58,8 @@ type Result struct {
 	Outcome Outcome
 	Err     error
 	Took    time.Duration
+	// Completed is set if the job's own transaction has completed the fire.
+	Completed bool
 }
 
 // RunningFire is a run as the whole cluster sees it.

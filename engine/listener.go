@@ -12,8 +12,10 @@ type Listener struct {
 	// Started precedes a job's body.
 	Started func(fire *Fire, lateness time.Duration)
 	// Ended follows a job's body, and precedes the completion of its fire.
-	Ended    func(fire *Fire, result Result)
-	Misfired func(misfire Misfire)
+	Ended func(fire *Fire, result Result)
+	// Completed follows the commit that ends this node's ownership of fires, unless the job's own transaction did.
+	Completed func(fires []*Fire)
+	Misfired  func(misfire Misfire)
 	// CheckedIn follows every attempt to check in.
 	CheckedIn   func(err error)
 	LeaseLapsed func()

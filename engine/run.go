@@ -70,7 +70,7 @@ func (r *run) execute(ctx context.Context, fire *Fire, claimedAt time.Duration) 
 func (r *run) finish(ctx context.Context, fire *Fire, err error, took time.Duration) {
 	s := r.scheduler
 	settlement := Settlement{Fire: &r.fire}
-	result := Result{Err: err, Took: took}
+	result := Result{Err: err, Took: took, Completed: r.settled}
 	switch cause := context.Cause(ctx); {
 	case r.settled:
 	case err != nil && (errors.Is(err, ErrLeaseLost) || errors.Is(cause, ErrLeaseLost) || errors.Is(cause, ErrStopped)):

@@ -72,14 +72,29 @@ func (s *Scheduler) settleLoop(ctx context.Context) {
 			return
 		}
 		s.notifyRequeued(s.instance, result.Requeued)
-		if len(result.Deferred) < len(batch) {
-			for _, settlement := range batch {
-				s.wakeFor(settlement.Fire)
-			}
-		}
+		s.completed(batch, result.Deferred)
 		s.ended.add(result.Deferred...)
 		s.ended.drop(len(batch))
 	}
+}
+
+func (s *Scheduler) completed(batch, deferred []Settlement) {
+	pending := make(map[*Fire]bool, len(deferred))
+	for _, settlement := range deferred {
+		pending[settlement.Fire] = true
+	}
+	fires := make([]*Fire, 0, len(batch))
+	for _, settlement := range batch {
+		if !pending[settlement.Fire] {
+			fires = append(fires, settlement.Fire)
+			s.wakeFor(settlement.Fire)
+		}
+	}
+	s.notify(func(l *Listener) {
+		if l.Completed != nil && len(fires) > 0 {
+			l.Completed(fires)
+		}
+	})
 }
 
 // wakeFor tells the claim loop of a settled fire that may have unblocked triggers.

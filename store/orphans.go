@@ -31,7 +31,7 @@ func (m *member) Recover(ctx context.Context) (map[string]int, error) {
 	})
 	var result released
 	if err == nil && len(orphans) > 0 {
-		err = m.change(ctx, func(t *tx) (err error) {
+		err = m.transact(ctx, m.firing, func(t *tx) (err error) {
 			result, err = t.release(orphans, dialect.ExclusiveIfFree)
 			return err
 		})

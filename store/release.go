@@ -55,6 +55,11 @@ type released struct {
 
 // release takes jobs and triggers with lock, which says whether to wait for those that others hold.
 func (t *tx) release(all []release, lock dialect.Lock) (released, error) {
+	// Deleting only its own fired rows, a node is in nobody's way.
+	t.writes = true
+	if slices.ContainsFunc(all, func(r release) bool { return r.needsJob() || r.needsTrigger() }) {
+		t.beginWrite()
+	}
 	slices.SortFunc(all, func(a, b release) int { return cmp.Compare(a.id, b.id) })
 	result := released{requeued: map[string]int{}, deferred: map[string]bool{}}
 	if !slices.ContainsFunc(all, release.involved) {

@@ -23,7 +23,7 @@ func releaseOf(settlement engine.Settlement) release {
 
 func (m *member) Settle(ctx context.Context, settlements []engine.Settlement) (engine.Settled, error) {
 	var result released
-	err := m.change(ctx, func(t *tx) (err error) {
+	err := m.transact(ctx, m.firing, func(t *tx) (err error) {
 		result, err = t.release(each(settlements, releaseOf), dialect.ExclusiveIfFree)
 		return err
 	})

@@ -57,7 +57,6 @@ func (j *jobTransaction) run(t *tx) error {
 	}
 
 	t.queue(t.sql.Tune()...)
-	t.beginWrite()
 	own := releaseOf(settlement)
 	own.fenced = true
 	result, err := t.release([]release{own}, dialect.Exclusive)

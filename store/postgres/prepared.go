@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/qbench/qbench/store/dialect"
 )
 
 const (
@@ -37,14 +39,14 @@ func preparedOn(conn *pgconn.PgConn) *prepared {
 }
 
 // name prepares a statement at its first use. It returns "" for one that is to be sent as text.
-func (p *prepared) name(ctx context.Context, reusable bool, text string, oids []uint32) (string, error) {
-	if p == nil || !reusable {
+func (p *prepared) name(ctx context.Context, statement *dialect.Statement, text string, oids []uint32) (string, error) {
+	if p == nil || !statement.Reusable {
 		return "", nil
 	}
 	if name, known := p.names[text]; known || len(p.names) == mostPrepared {
 		return name, nil
 	}
-	name := "qbench_" + strconv.Itoa(len(p.names))
+	name := "qbench:" + statement.Name + ":" + strconv.Itoa(len(p.names))
 	if _, err := p.conn.Prepare(ctx, name, text, oids); err != nil {
 		return "", err
 	}

@@ -29,7 +29,7 @@ func send(ctx context.Context, conn *pgx.Conn, statements []*dialect.Statement) 
 			return err
 		}
 		text := statement.Text()
-		name, err := prepared.name(ctx, statement.Reusable, text, oids)
+		name, err := prepared.name(ctx, statement, text, oids)
 		switch {
 		case err != nil:
 			return err
