@@ -26,8 +26,6 @@ type checker struct {
 	events    *spill
 	calls     callLog
 	evidence  evidence
-	// queues are the times when claims queued for the global lock, as faults that slow every node.
-	queues []*journal.Fault
 
 	meter      *meter
 	failovers  failoverLog

@@ -94,10 +94,11 @@ func (p *journalPass) add(entry *journal.Entry) error {
 		p.noteCheckinGap(entry.At)
 		p.process.checkins = append(p.process.checkins, entry.At)
 	case journal.Acquire:
-		p.noteAcquire(entry)
 		if entry.Fires > 0 || entry.Outcome != journal.OK {
 			p.meter.acquired(entry.At, entry.Took)
 		}
+	case journal.Completed:
+		p.process.noteCompleted(entry)
 	case journal.Requeue:
 		if entry.Fires > 0 {
 			p.failovers.requeued(p.instances.id(entry.Instance), entry.At)
@@ -152,9 +153,6 @@ func (p *journalPass) addFire(kind eventKind, entry *journal.Entry) error {
 	}
 	if !planned {
 		return nil
-	}
-	if kind == endEntry {
-		p.noteEnd(id, entry)
 	}
 	return p.events.add(e)
 }

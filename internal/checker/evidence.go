@@ -46,7 +46,6 @@ func (c *checker) readEvidence(ctx context.Context) (err error) {
 		p.tellsLapses = c.record.WritesLapses && p.whole
 		c.noteExit(p)
 	}
-	c.addStalls()
 	if c.record.Tables == (journal.File{}) {
 		c.evidence.gaps = append(c.evidence.gaps, "The run ended before its tables were audited.")
 		return nil

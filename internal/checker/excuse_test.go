@@ -1,6 +1,7 @@
 package checker_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 )
@@ -99,45 +100,20 @@ func TestTakeoverNeedsALapse(t *testing.T) {
 	})
 }
 
-func TestPeersLocksDelayCompletions(t *testing.T) {
+func TestOnlyAnUncompletedRunMayBeRepeated(t *testing.T) {
 	const late, doubled = "pass recovered=1 rerun=1", "violation doubled=1"
-	const ended, again = "1000 a fire;", "; 19000 b fire for a"
-	tell(t, writesLapses, []story{
-		{"a frozen peer", once, ended + "1010..7000 freeze c; 4000 kill a" + again, late},
-		{"a peer that is cut off", once, ended + "1010..7000 cut c; 4000 kill a" + again, late},
-		{"it excuses nothing by itself", once, ended + "1010..7000 freeze c; 5000 a says lapse" + again, doubled},
-		{"it was frozen too late", once, ended + "2022..7000 freeze c; 4000 kill a" + again, doubled},
-		{"it had been thawed", once, ended + "1010..2999 freeze c; 4000 kill a" + again, doubled},
-		{"it had just been evicted", once, ended + "1010..15000 freeze c; 8010 kill a" + again, late},
-		{"it had long been evicted", once, ended + "1010..15000 freeze c; 8011 kill a" + again, doubled},
-		{"it went on checking in", once, ended + "1010..15000 cut c; 5000 c says checkin ok; 12000 kill a" + again, late},
-		{"it checked in after its eviction", once, ended + "1010..15000 cut c; 9000 c says checkin ok; 12000 kill a" + again, doubled},
-		{"the watch was interrupted", once, ended + "1010..15000 freeze c; 3000..6000 freeze a; 12000 kill a" + again, late},
-		{"a killed peer holds nothing", once, ended + "1010..7000 kill c; 4000 kill a" + again, doubled},
-	})
-
-	const series = "0 b fire 0@0; 1000 a fire; 2000 b fire 0@2000; 3000 b fire 0@3000; 4000 kill a" + again + ";"
-	const seriesLate, seriesDoubled = "pass fired=3 recovered=1 rerun=1", "violation fired=3 doubled=1"
-	serial := ticking
-	serial.Nonconcurrent = true
-	tell(t, nil, []story{
-		{"a plain fire needs no lock", ticking, series + "1010..7000 freeze c", seriesDoubled},
-		{"nor does it wait with slow claims", ticking, series + "3500 c says acquire 2000000 1 ok", seriesDoubled},
-		{"a non-concurrent one needs one", serial, series + "1010..7000 freeze c", seriesLate},
-	})
-	tell(t, func(s *stage) { s.record.GlobalLock = true }, []story{
-		{"every fire needs the global lock", ticking, series + "1010..7000 freeze c", seriesLate},
-		{"which a slow peer holds for longer", ticking, series + "1010..7000 slow c", seriesLate},
-		{"claims queue for it", ticking, series + "3500 c says acquire 2000000 1 ok", seriesLate},
-		{"one after another", ticking, series + "2000 c says acquire 251000 1 ok; 3200 c says acquire 251000 1 ok", seriesLate},
-		{"they are brisk", ticking, series + "2000 c says acquire 250000 1 ok; 3200 c says acquire 250000 1 ok", seriesDoubled},
-		{"the queue had gone", ticking, series + "2999 c says acquire 2000000 1 ok", seriesDoubled},
-		{"a queue excuses nothing by itself", once, ended + "18000 c says acquire 17000000 1 ok" + again, doubled},
-		{"a frozen peer's claim shows no queue", once, ended + "1010..15000 freeze c; 15001 c says acquire 14000000 0 failed; 12000 kill a" + again, doubled},
-		{"a skewed peer delays nothing", ticking, series + "1010..7000 skew c", seriesDoubled},
-	})
-	t.Run("a plain fire queues behind one that needs a lock", func(t *testing.T) {
-		run := newStage(t, ticking, once).play(series + "1010..7000 freeze c; 1000 a fire 1@1000").check()
-		expect(t, run, "pass fired=4 recovered=1 rerun=1")
+	const ended, again = "1000 a fire;", "; 19000 b fire for a" // It ends at 1021.
+	completed := func(at, until time.Duration) string {
+		return fmt.Sprintf("%d a says completed %d;", at, (began + until*time.Millisecond).Microseconds())
+	}
+	tell(t, func(s *stage) { s.record.WritesLapses, s.record.WritesCompletions = true, true }, []story{
+		{"completed just before the kill", once, ended + completed(1030, 1022) + "1031 kill a" + again, doubled},
+		{"only earlier runs were", once, ended + completed(1030, 1021) + "1031 kill a" + again, late},
+		{"a peer's locks held it up", once, ended + "1010..7000 freeze c; 4000 kill a" + again, late},
+		{"the peer excuses nothing by itself", once, ended + "1010..7000 freeze c; 5000 a says lapse" + again, doubled},
+		{"nor once it was completed", once, ended + "1010..7000 freeze c;" + completed(3000, 3000) + "4000 kill a" + again, doubled},
+		{"held up for two leases", once, ended + "11021 kill a" + again, late},
+		{"forgotten for longer", once, ended + "11022 kill a" + again, doubled},
+		{"completed in vain after a thaw", once, ended + "1025..9000 freeze a; 9001 a says lapse;" + completed(9010, 9010) + again, late},
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/qbench/qbench/internal/journal"
 )
 
-// completionGrace is how long after a job's end its completion may still be uncommitted.
+// completionGrace is how long after a job's end its completion may still be uncommitted, where the journal does not say.
 const completionGrace = time.Second
 
 // A process is one life of a node, with the faults that hit it.
@@ -21,8 +21,8 @@ type process struct {
 	whole bool
 	// tellsLapses is set if it kept its lease except where lapses says otherwise.
 	tellsLapses bool
-	// These are moments in its journal, in order: of good check-ins, of lapses, and those that noteEnd keeps.
-	checkins, lapses, lockingEnds []time.Duration
+	// These are moments in its journal, in order: of good check-ins, and of lapses.
+	checkins, lapses []time.Duration
 	// disturbances are in the order in which they began.
 	disturbances []disturbance
 }
@@ -38,6 +38,16 @@ type disturbance struct {
 	lingers time.Duration
 	// tells is when it will have acted for long enough to end a lease, which was partly spent when it began.
 	tells time.Duration
+	// completed is the moment before which every run that ended was known to be completed when the fault began.
+	completed time.Duration
+}
+
+func (p *process) noteCompleted(entry *journal.Entry) {
+	for i := range p.disturbances {
+		if d := &p.disturbances[i]; entry.At <= d.From {
+			d.completed = max(d.completed, entry.Until)
+		}
+	}
 }
 
 // endsLease reports whether the fault can cost a node its fires.

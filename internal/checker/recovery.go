@@ -118,6 +118,11 @@ func (c *checker) exposedTo(a *attempt, d *disturbance) bool {
 	switch {
 	case a.started == never && c.evidence.claims:
 		by = a.claimed + c.record.Lease
+	case a.finished() && c.record.WritesCompletions:
+		if a.ended < d.completed {
+			return false
+		}
+		by += 2 * c.record.Lease // Long enough to wait out a dead peer's locks.
 	case a.finished():
 		by += completionGrace
 	}

@@ -17,6 +17,7 @@ const (
 	Start
 	Body
 	End
+	Completed
 	Requeue
 	Lapse
 	Call
@@ -50,9 +51,11 @@ type Entry struct {
 	Instance string
 	Outcome  Outcome
 	Took     time.Duration
-	Fires    int
-	ID       int64
-	Op       string
+	// Until is a reading of Now.
+	Until time.Duration
+	Fires int
+	ID    int64
+	Op    string
 }
 
 type field uint8
@@ -65,6 +68,7 @@ const (
 	failedField // Optional, and so always last.
 	outcomeField
 	tookField
+	untilField
 	firesField
 	idField
 	opField
@@ -73,7 +77,7 @@ const (
 var fieldNames = [...]string{
 	subjectField: "trigger or group", scheduledField: "scheduled time", nowField: "clock reading",
 	instanceField: "instance", failedField: "failed instance", outcomeField: "outcome",
-	tookField: "duration", firesField: "number of fires", idField: "call id", opField: "operation",
+	tookField: "duration", untilField: "moment", firesField: "number of fires", idField: "call id", opField: "operation",
 }
 
 // A layout lists what follows the word and the time on a line.
@@ -84,20 +88,21 @@ type layout struct {
 }
 
 var layouts = [...]layout{
-	Ready:   {"ready", []field{instanceField}, nil},
-	Checkin: {"checkin", []field{outcomeField}, []Outcome{OK, Failed}},
-	Acquire: {"acquire", []field{tookField, firesField, outcomeField}, []Outcome{OK, Failed}},
-	Claim:   {"claim", []field{subjectField, scheduledField, failedField}, nil},
-	Misfire: {"misfire", []field{subjectField, scheduledField, nowField}, nil},
-	Start:   {"start", []field{subjectField, scheduledField, failedField}, nil},
-	Body:    {"body", []field{subjectField, scheduledField, failedField}, nil},
-	End:     {"end", []field{subjectField, scheduledField, outcomeField, failedField}, []Outcome{OK, Failed, Cancelled}},
-	Requeue: {"requeue", []field{instanceField, firesField}, nil},
-	Lapse:   {"lapse", nil, nil},
-	Call:    {"call", []field{idField, opField, subjectField}, nil},
-	Return:  {"return", []field{idField, outcomeField}, []Outcome{OK, Absent, Failed, Unknown}},
-	Clock:   {"clock", []field{nowField}, nil},
-	Stopped: {"stopped", nil, nil},
+	Ready:     {"ready", []field{instanceField}, nil},
+	Checkin:   {"checkin", []field{outcomeField}, []Outcome{OK, Failed}},
+	Acquire:   {"acquire", []field{tookField, firesField, outcomeField}, []Outcome{OK, Failed}},
+	Claim:     {"claim", []field{subjectField, scheduledField, failedField}, nil},
+	Misfire:   {"misfire", []field{subjectField, scheduledField, nowField}, nil},
+	Start:     {"start", []field{subjectField, scheduledField, failedField}, nil},
+	Body:      {"body", []field{subjectField, scheduledField, failedField}, nil},
+	End:       {"end", []field{subjectField, scheduledField, outcomeField, failedField}, []Outcome{OK, Failed, Cancelled}},
+	Completed: {"completed", []field{untilField}, nil},
+	Requeue:   {"requeue", []field{instanceField, firesField}, nil},
+	Lapse:     {"lapse", nil, nil},
+	Call:      {"call", []field{idField, opField, subjectField}, nil},
+	Return:    {"return", []field{idField, outcomeField}, []Outcome{OK, Absent, Failed, Unknown}},
+	Clock:     {"clock", []field{nowField}, nil},
+	Stopped:   {"stopped", nil, nil},
 }
 
 var outcomeWords = [...]string{OK: "ok", Failed: "failed", Cancelled: "cancelled", Absent: "absent", Unknown: "unknown"}

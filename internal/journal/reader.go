@@ -94,6 +94,8 @@ func (e *Entry) set(f field, word string) (ok bool) {
 		if i := slices.IndexFunc(allowed, func(o Outcome) bool { return o.String() == word }); i >= 0 {
 			e.Outcome, ok = allowed[i], true
 		}
+	case untilField:
+		e.Until, ok = parseMicros(word)
 	case tookField:
 		e.Took, ok = parseMicros(word)
 	case firesField:

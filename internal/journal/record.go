@@ -48,8 +48,8 @@ type Record struct {
 	Accept           []result.Class `json:"accept,omitempty"`
 	// WritesLapses is set if the engine writes a Lapse entry whenever a node loses its lease.
 	WritesLapses bool `json:"writes_lapses,omitempty"`
-	// GlobalLock is set if every claim and completion takes one lock, as in row-lock mode.
-	GlobalLock bool `json:"global_lock,omitempty"`
+	// WritesCompletions is set if the nodes write completed entries.
+	WritesCompletions bool `json:"writes_completions,omitempty"`
 
 	Processes []Process     `json:"processes"`
 	Faults    []Fault       `json:"faults,omitempty"`

@@ -66,6 +66,8 @@ func (e *Entry) AppendText(line []byte) ([]byte, error) {
 		case outcomeField:
 			line, _ = appendWord(line, e.Outcome.String())
 			ok = slices.Contains(layout.outcomes, e.Outcome)
+		case untilField:
+			line, ok = appendNumber(line, e.Until.Microseconds()), e.Until >= 0
 		case tookField:
 			line, ok = appendNumber(line, e.Took.Microseconds()), e.Took >= 0
 		case firesField:

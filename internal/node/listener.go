@@ -32,8 +32,15 @@ func (n *node) listener() engine.Listener {
 			if result.Outcome == engine.Cancelled {
 				entry.Outcome = journal.Cancelled
 			}
+			if !result.Completed {
+				n.uncompleted.add(fire)
+			}
 			n.record(entry)
+			if result.Completed {
+				n.completed(nil)
+			}
 		},
+		Completed:   n.completed,
 		CheckedIn:   func(err error) { n.record(journal.Entry{Kind: journal.Checkin, Outcome: outcomeOf(err)}) },
 		LeaseLapsed: func() { n.record(journal.Entry{Kind: journal.Lapse}) },
 		Requeued: func(instance string, fires int) {

@@ -36,12 +36,13 @@ const (
 )
 
 type node struct {
-	journal   *journal.Writer
-	log       *slog.Logger
-	clock     clock
-	driver    *starvable
-	scheduler *engine.Scheduler
-	calls     sync.WaitGroup
+	journal     *journal.Writer
+	log         *slog.Logger
+	clock       clock
+	driver      *starvable
+	scheduler   *engine.Scheduler
+	calls       sync.WaitGroup
+	uncompleted uncompleted
 	// broken gets the first failure to write the journal. Without one the node must not go on.
 	broken chan error
 }

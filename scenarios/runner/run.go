@@ -45,7 +45,7 @@ func (b *bench) newRun(s *scenarios.Scenario, position int, folder string) *run 
 	return &run{bench: b, scenario: s, folder: folder, record: journal.Record{
 		Position: position, Scenario: s.Name, Description: s.Description, Engine: goEngine, Seed: s.Seed,
 		Load: s.Load, Duration: s.Duration, Nodes: s.Cluster.Nodes, Lease: s.Cluster.Lease, MisfireThreshold: s.Cluster.MisfireThreshold,
-		Limits: s.Limits, Accept: s.Accept, WritesLapses: true, GlobalLock: s.Cluster.Locking == scenarios.RowLock,
+		Limits: s.Limits, Accept: s.Accept, WritesLapses: true, WritesCompletions: true,
 		// This stands until the run has ended, whatever becomes of qbench.
 		Problems: []string{"The suite ended before this scenario did."},
 	}}
