@@ -74,7 +74,7 @@ const (
 	// short has 40 occurrences.
 	short = "duration: 1s\ncluster: {nodes: 2, lease: 1m}\nload: [{type: simple, triggers: 20, every: 500ms, work: 10ms}]\n"
 	// endless outlasts any test.
-	endless = "duration: 5m\ncluster: {nodes: 2, lease: 1m}\nload: [{type: simple, triggers: 20, every: 500ms, work: 100ms}]\n"
+	endless = "duration: 2m\ncluster: {nodes: 2, lease: 1m}\nload: [{type: simple, triggers: 20, every: 500ms, work: 100ms}]\n"
 )
 
 // newSandbox has the scenarios short.yaml and endless.yaml.

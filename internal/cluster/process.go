@@ -169,5 +169,5 @@ func (p *process) lastWords() string {
 	if len(log) == 0 {
 		return "it logged nothing"
 	}
-	return fmt.Sprintf("%s ends with: %.300s", filepath.Base(p.logPath), log[bytes.LastIndexByte(log, '\n')+1:])
+	return fmt.Sprintf("%s ends with: %.1000s", filepath.Base(p.logPath), log[bytes.LastIndexByte(log, '\n')+1:])
 }

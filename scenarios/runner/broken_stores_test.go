@@ -176,6 +176,7 @@ func (m forgetsCompletions) Settle(ctx context.Context, settlements []engine.Set
 
 // requeue settles as usual, except that it has the chosen ordinary runs recovered.
 func (m member) requeue(ctx context.Context, settlements []engine.Settlement, chosen func(*engine.Fire) bool) (engine.Settled, error) {
+	settlements = slices.Clone(settlements)
 	for i, s := range settlements {
 		settlements[i].Requeue = s.Requeue || s.Fire.RecoveredFrom == "" && chosen(s.Fire)
 	}

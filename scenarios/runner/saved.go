@@ -119,7 +119,7 @@ func checkFolder(ctx context.Context, dir, folder string) result.Run {
 
 // sentence turns an error into a reason.
 func sentence(err error) string {
-	text := strings.ReplaceAll(err.Error(), "\n", "; ")
+	text := strings.NewReplacer(":\n\t", ": ", "\n\t", "; ", "\n", "; ").Replace(err.Error())
 	first, size := utf8.DecodeRuneInString(text)
 	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
 }
