@@ -21,6 +21,8 @@ var dbCrash = fault{
 		}
 		restarting := journal.Now()
 		err = errors.Join(err, in.crashed.leave(func() error {
+			in.restarting.Store(true)
+			defer in.restarting.Store(false)
 			if err := in.Server.Restart(in.healing); err != nil {
 				return err
 			}

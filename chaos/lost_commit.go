@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/qbench/qbench/internal/field"
@@ -34,7 +35,10 @@ var lostCommit = fault{
 			dialect: in.Layout.Dialect,
 			every:   cmp.Or(in.Every, 500*time.Millisecond),
 		}
-		seen := in.disturb(disturbance{loses: loss}, func() { in.hold(ctx) })
+		seen := in.disturb(disturbance{loses: loss}, func() {
+			in.hold(ctx)
+			await(ctx, in.end, loss.struck.Load) // Another fault may have kept the node from committing.
+		})
 		in.conclude(seen.lost > 0, "the proxy dropped the server's confirmation of %s",
 			count(seen.lost, "COMMIT"))
 		return nil
@@ -46,6 +50,7 @@ type commitLoss struct {
 	mark    []byte
 	dialect schema.Dialect
 	every   time.Duration
+	struck  atomic.Bool
 }
 
 // commitWatch follows one connection's transaction for each loss on its line.

@@ -30,6 +30,7 @@ type run struct {
 	// outages counts the faults that have the server down or read-only.
 	outages           atomic.Int32
 	crashed, readOnly condition
+	restarting        atomic.Bool
 	serverClock       serverClock
 	// outsiders has the ids of the connections on which faults hold a transaction open.
 	outsiders sync.Map
@@ -58,7 +59,8 @@ func Run(ctx context.Context, target Target, specs []Spec, began, duration time.
 	var all sync.WaitGroup
 	for i, spec := range specs {
 		all.Go(func() {
-			if sleepUntil(ctx, began+spec.At) {
+			// No plan can know how long a crashed server takes to come back.
+			if sleepUntil(ctx, began+spec.At) && await(ctx, r.end+healTime, func() bool { return !r.restarting.Load() }) {
 				records[i], errs[i] = r.inject(ctx, spec)
 			}
 		})

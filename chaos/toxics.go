@@ -138,6 +138,7 @@ func (g *gate) admit(conn *connection, data []byte) bool {
 		case time.Now().After(d.nextLoss) && conn.commits.confirms(d.loses, data):
 			d.nextLoss = time.Now().Add(d.loses.every)
 			d.lost++
+			d.loses.struck.Store(true)
 			admitted = false
 		}
 	})
