@@ -16,23 +16,17 @@ var holdTriggers = fault{
 	validate: func(s Spec) error { return field.Between("count", cmp.Or(s.Count, defaultHeldTriggers), 1, 10_000) },
 	inject: func(ctx context.Context, in *injection) error {
 		row := in.sql("SELECT NEXT_FIRE_TIME FROM {TRIGGERS} WHERE SCHED_NAME = ? AND TRIGGER_NAME = ? AND TRIGGER_GROUP = ?")
-		keys, err := in.nextDue(ctx, cmp.Or(in.Count, defaultHeldTriggers))
-		if err != nil {
-			return err
-		}
-		return in.asOutsider(ctx, sql.LevelReadCommitted, func(tx outsider) error {
+		return in.asOutsider(ctx, sql.LevelReadCommitted, func(tx outsider) (err error) {
 			var held int
 			var first triggerKey
 			var firstDue int64
-			// By primary key, or MySQL would lock more than it returns. Never waiting, so as not to deadlock with a claim.
-			for _, key := range keys {
-				due, err := column[int64](ctx, tx, row+" AND NEXT_FIRE_TIME > 0 FOR UPDATE SKIP LOCKED", in.Scheduler, key.name, key.group)
-				if err != nil {
-					return err
-				}
-				if held += len(due); len(due) > 0 && (firstDue == 0 || due[0] < firstDue) {
-					first, firstDue = key, due[0]
-				}
+			// In a backlog, claims may have all the next triggers at any one moment.
+			await(ctx, in.until(), func() bool {
+				held, first, firstDue, err = in.lockNextDue(ctx, tx, row)
+				return held > 0 || err != nil
+			})
+			if err != nil {
+				return err
 			}
 			in.conclude(false, "none of %s came due while held", count(held, "locked trigger"))
 			awaitEvery(ctx, queryEvery, in.until(), func() bool {
@@ -51,6 +45,22 @@ var holdTriggers = fault{
 }
 
 type triggerKey struct{ name, group string }
+
+// lockNextDue returns how many rows it locked, and the one of them that is due first.
+func (in *injection) lockNextDue(ctx context.Context, tx outsider, row string) (held int, first triggerKey, firstDue int64, err error) {
+	keys, err := in.nextDue(ctx, cmp.Or(in.Count, defaultHeldTriggers))
+	// By primary key, or MySQL would lock more than it returns. Never waiting, so as not to deadlock with a claim.
+	for _, key := range keys {
+		var due []int64
+		if due, err = column[int64](ctx, tx, row+" AND NEXT_FIRE_TIME > 0 FOR UPDATE SKIP LOCKED", in.Scheduler, key.name, key.group); err != nil {
+			break
+		}
+		if held += len(due); len(due) > 0 && (firstDue == 0 || due[0] < firstDue) {
+			first, firstDue = key, due[0]
+		}
+	}
+	return held, first, firstDue, err
+}
 
 func (in *injection) nextDue(ctx context.Context, limit int) ([]triggerKey, error) {
 	rows, err := in.DB.QueryContext(ctx, in.sql(`SELECT TRIGGER_NAME, TRIGGER_GROUP FROM {TRIGGERS}
