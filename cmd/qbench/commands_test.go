@@ -124,18 +124,18 @@ func TestVerdictsAndExitCodes(t *testing.T) {
 	for _, c := range []struct {
 		verdict result.Verdict
 		code    int
-		set     string
+		args    string
 		reason  string
 	}{
-		{result.ThresholdMissed, exitThreshold, "thresholds.fires_per_second=1000", "fires_per_second"},
-		{result.Inconclusive, exitInconclusive, "load.0.triggers=1", "next to no load"},
-		{result.Violated, exitViolation, "duration=3s", "1 phantom fire"},
+		{result.ThresholdMissed, exitThreshold, "short.yaml --set thresholds.fires_per_second=1000", "fires_per_second"},
+		{result.Inconclusive, exitInconclusive, "short.yaml --set load.0.triggers=1", "next to no load"},
+		{result.Violated, exitViolation, "endless.yaml --set duration=3s --set name=short", "1 phantom fire"},
 	} {
 		t.Run(string(c.verdict), func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t)
 			db := s.useDatabase(server.SQLite)
-			q := s.start("run", "short.yaml", "--set", c.set)
+			q := s.start(strings.Fields("run " + c.args)...)
 			if c.verdict == result.Violated {
 				q.awaitLoad("qbench-out/short")
 				ledger := db.query("SELECT name FROM sqlite_schema WHERE name LIKE '%LEDGER'")[0]

@@ -73,8 +73,8 @@ type sandbox struct {
 const (
 	// short has 40 occurrences.
 	short = "duration: 1s\ncluster: {nodes: 2, lease: 1m}\nload: [{type: simple, triggers: 20, every: 500ms, work: 10ms}]\n"
-	// endless outlasts any test.
-	endless = "duration: 2m\ncluster: {nodes: 2, lease: 1m}\nload: [{type: simple, triggers: 20, every: 500ms, work: 100ms}]\n"
+	// endless outlasts any test. It is light, so that a test can write to the same SQLite file.
+	endless = "duration: 2m\ncluster: {nodes: 2, lease: 1m}\nload: [{type: simple, triggers: 2, every: 2s, work: 1500ms}]\n"
 )
 
 // newSandbox has the scenarios short.yaml and endless.yaml.

@@ -3,7 +3,9 @@ package scratch
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
+	"syscall"
 	"time"
 
 	"github.com/qbench/qbench/schema"
@@ -33,7 +35,7 @@ func Clean(ctx context.Context, db *sql.DB, dialect schema.Dialect) (dropped, al
 		}
 	}
 	for i, run := range runs {
-		if heartbeat(ctx, db, run) != before[i] {
+		if heartbeat(ctx, db, run) != before[i] || dialect == schema.SQLite && processLives(ctx, db, run) {
 			alive = append(alive, run.Prefix)
 			continue
 		}
@@ -52,6 +54,15 @@ func heartbeat(ctx context.Context, db *sql.DB, run schema.Layout) int64 {
 		return time.Now().UnixNano()
 	}
 	return beat
+}
+
+// processLives serves SQLite, where busy nodes can keep a heartbeat from the one write lock, and every run is on this machine.
+func processLives(ctx context.Context, db *sql.DB, run schema.Layout) bool {
+	var pid int
+	if err := db.QueryRowContext(ctx, "SELECT PID FROM "+run.Name(mark)).Scan(&pid); err != nil {
+		return !errors.Is(err, sql.ErrNoRows)
+	}
+	return !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
 
 func wait(ctx context.Context, d time.Duration) error {

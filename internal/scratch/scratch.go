@@ -8,6 +8,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +19,7 @@ import (
 )
 
 const (
-	// mark is made first and dropped last. Its one value moves for as long as the run lives.
+	// mark is made first and dropped last. It has qbench's process id, and a value that moves for as long as the run lives.
 	mark       schema.Table = "RUN"
 	markColumn              = "QBENCH_HEARTBEAT"
 	beatEvery               = 500 * time.Millisecond
@@ -45,8 +46,8 @@ func (t *Tables) create(ctx context.Context, indexes []schema.Index) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	for _, statement := range []string{
-		"CREATE TABLE " + t.Name(mark) + " (" + markColumn + " BIGINT NOT NULL PRIMARY KEY)",
-		"INSERT INTO " + t.Name(mark) + " VALUES (0)",
+		"CREATE TABLE " + t.Name(mark) + " (" + markColumn + " BIGINT NOT NULL PRIMARY KEY, PID INT NOT NULL)",
+		fmt.Sprintf("INSERT INTO %s VALUES (0, %d)", t.Name(mark), os.Getpid()),
 		// It has no key, so that a second row for an occurrence is kept as evidence.
 		"CREATE TABLE " + t.Name(node.Ledger) + " (TRIGGER_NAME VARCHAR(190) NOT NULL, SCHED_TIME BIGINT NOT NULL)",
 	} {

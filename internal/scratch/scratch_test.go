@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -75,6 +76,10 @@ func TestCleanDropsOnlyMarkedTablesOfEndedRuns(t *testing.T) {
 		d.exec("CREATE TABLE app_RUN (%s INT)", markColumn)
 		live, ended := d.create(), d.create()
 		ended.stopBeating()
+		d.exec("UPDATE %s SET PID = %d", ended.Name(mark), math.MaxInt32)
+		if d.dialect == schema.SQLite {
+			live.stopBeating() // As when its nodes never leave it the write lock.
+		}
 		d.exec("CREATE TABLE %snotes (SCHED_NAME INT)", ended.Prefix)
 		before := d.names()
 		want := slices.DeleteFunc(slices.Clone(before), func(name string) bool {
