@@ -33,7 +33,6 @@ var binary string
 func TestMain(m *testing.M) {
 	dir, remove, err := reaper.TempDir("qbench-test-")
 	if err == nil {
-		defer remove() //nolint:errcheck // Nothing is left to report it to.
 		binary = filepath.Join(dir, "qbench")
 		err = build()
 	}
@@ -49,6 +48,7 @@ func TestMain(m *testing.M) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	testdb.Main(m)
+	_ = remove() // The tests have had their say.
 }
 
 func build() error {

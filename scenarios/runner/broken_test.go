@@ -137,7 +137,6 @@ func TestCrashWithoutDurableCommitsFiresTwice(t *testing.T) {
 	// A crash that comes just after the server has written its log undoes nothing, and that run rightly passes.
 	for attempt := 0; attempt < 5 && run.Counts.Doubled == 0; attempt++ {
 		run, out = runOne(t, db, plain, scenario(t, dbCrash, `database={synchronous_commit: "off"}`))
-		t.Log(run.Verdict, run.Counts)
 	}
 	if run.Verdict != result.Violated || run.Counts.Doubled == 0 || run.Environment.Database.Durable {
 		t.Fatalf("want doubled fires on a database that is not durable, got %s", describe(run))
