@@ -14,15 +14,6 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-// tlsModes maps the sslMode values of MySQL's and MariaDB's Java drivers to the Go driver's tls values.
-// That driver cannot check a certificate's issuer without its host name, so verify-ca checks both.
-var tlsModes = map[string]string{
-	"disabled": "false", "disable": "false",
-	"preferred": "preferred",
-	"required":  "skip-verify", "trust": "skip-verify",
-	"verify-ca": "true", "verify-identity": "true", "verify-full": "true",
-}
-
 // javaOnly lists options that people copy from a JDBC URL into a mysql:// one.
 var javaOnly = []string{
 	"serverTimezone", "connectionTimeZone", "autoReconnect", "useUnicode", "characterEncoding",
@@ -31,12 +22,11 @@ var javaOnly = []string{
 
 // mysqlOptions translates JDBC options. It drops the rest of a JDBC URL's, which the Go driver would send
 // to the server as variables.
-func mysqlOptions(given map[string]string, jdbc bool) (map[string]string, error) {
-	tls, err := takeTLS(given)
+func mysqlOptions(given map[string]string, jdbc, mariadb bool) (map[string]string, error) {
+	options, err := takeTLS(given, mariadb)
 	if err != nil {
 		return nil, err
 	}
-	options := map[string]string{"tls": tls}
 	if milliseconds := take(given, "connectTimeout"); milliseconds != "" {
 		options["timeout"] = milliseconds + "ms"
 	}
@@ -52,33 +42,18 @@ func mysqlOptions(given map[string]string, jdbc bool) (map[string]string, error)
 	return options, nil
 }
 
-func takeTLS(given map[string]string) (string, error) {
-	flag := func(key string) string { return strings.ToLower(take(given, key)) }
-	mode := strings.ReplaceAll(cmp.Or(flag("sslMode"), flag("ssl-mode"), flag("sslmode")), "_", "-")
-	use, require, verify := cmp.Or(flag("useSSL"), flag("useSsl")), flag("requireSSL"), flag("verifyServerCertificate")
-	switch {
-	case mode != "":
-		if tls, known := tlsModes[mode]; known {
-			return tls, nil
-		}
-		return "", errors.New("sslMode must be DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY")
-	case use == "false":
-		return "false", nil
-	case verify == "true":
-		return "true", nil
-	case use == "true" || require == "true":
-		return "skip-verify", nil
-	}
-	return "preferred", nil
-}
-
 func (u URL) mysqlConfig() (*mysql.Config, error) {
 	if strings.Contains(u.user, ":") || u.user == "" && u.password() != "" {
 		return nil, errors.New("MySQL needs a user name, with no colon in it")
 	}
 	options := u.options()
-	delete(options, "socket")
-	delete(options, "strict") // The driver panics on this retired option.
+	if err := u.registerTLS(options); err != nil {
+		return nil, err
+	}
+	// The driver panics on strict, a retired option. The others are ours.
+	for _, key := range []string{"strict", "socket", caFile, tlsHost} {
+		delete(options, key)
+	}
 	config, err := mysql.ParseDSN("/" + query(options))
 	if err != nil {
 		return nil, fmt.Errorf("an option is wrong: %w", err)

@@ -63,7 +63,7 @@ func parse(text string) (URL, error) {
 	default:
 		return URL{}, errMalformed
 	}
-	return parseServer(dialect, rest, jdbc)
+	return parseServer(dialect, rest, jdbc, strings.EqualFold(scheme[2], "mariadb"))
 }
 
 func parseSQLite(path string, jdbc bool) (URL, error) {
@@ -78,7 +78,7 @@ func parseSQLite(path string, jdbc bool) (URL, error) {
 	return URL{dialect: schema.SQLite, database: path}, err
 }
 
-func parseServer(dialect schema.Dialect, text string, jdbc bool) (URL, error) {
+func parseServer(dialect schema.Dialect, text string, jdbc, mariadb bool) (URL, error) {
 	credentials, location := splitCredentials(text)
 	user, password, _ := strings.Cut(credentials, ":")
 	if location == nil || strings.ContainsAny(user, "/?") {
@@ -104,14 +104,17 @@ func parseServer(dialect schema.Dialect, text string, jdbc bool) (URL, error) {
 	}
 	if dialect == schema.Postgres {
 		u = u.withSecrets(password, postgresOptions(options, jdbc))
-		_, err = u.postgresConfig()
+		_, err = u.PostgresConfig()
 		return u, err
 	}
-	if options, err = mysqlOptions(options, jdbc); err != nil {
+	if options, err = mysqlOptions(options, jdbc, mariadb); err != nil {
 		return URL{}, err
 	}
 	u = u.withSecrets(password, options)
 	_, err = u.mysqlConfig()
+	if err == nil && options[caFile] != "" {
+		_, err = readAuthorities(options[caFile])
+	}
 	return u, err
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -50,21 +52,36 @@ func postgresOptions(given map[string]string, jdbc bool) map[string]string {
 	return options
 }
 
-func (u URL) postgresConfig() (*pgx.ConnConfig, error) {
-	config, err := pgx.ParseConfig(u.DSN())
+// PostgresConfig returns pgx's settings for a PostgreSQL URL, password included.
+func (u URL) PostgresConfig() (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(u.DSN())
 	if err != nil {
 		// The driver quotes the URL between backticks before the cause, and masks it only as best it can.
 		_, cause, _ := strings.Cut(err.Error(), "`: ")
 		return nil, errors.New(cmp.Or(cause, "the PostgreSQL driver cannot read it"))
 	}
+	if name := u.options()[tlsHost]; name != "" {
+		for _, attempt := range attempts(config.ConnConfig) {
+			if attempt.TLSConfig != nil {
+				attempt.TLSConfig.ServerName = name
+			}
+		}
+	}
 	return config, nil
 }
 
+// attempts lists each host and TLS setting that the driver tries, in order.
+func attempts(config *pgx.ConnConfig) []*pgconn.FallbackConfig {
+	first := &pgconn.FallbackConfig{Host: config.Host, Port: config.Port, TLSConfig: config.TLSConfig}
+	return append([]*pgconn.FallbackConfig{first}, config.Fallbacks...)
+}
+
 func (u URL) openPostgres() (*sql.DB, error) {
-	config, err := u.postgresConfig()
+	pool, err := u.PostgresConfig()
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", u, err)
 	}
+	config := pool.ConnConfig
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 		// Named statements do not survive a transaction pooler.

@@ -16,7 +16,8 @@ import (
 	"github.com/qbench/qbench/schema"
 )
 
-// URL locates one database. It is immutable, and prints without its password. Only DSN and Reveal show that.
+// URL locates one database. It is immutable, and prints without its password. Only what it makes for
+// a driver or another process shows that.
 type URL struct {
 	dialect schema.Dialect
 	user    string
@@ -82,6 +83,8 @@ func (u URL) LogValue() slog.Value { return slog.StringValue(u.String()) }
 func (u URL) Reveal() string { return u.format(u.password(), u.options()) }
 
 // DSN returns what the driver takes, password included: a pgx URL, a go-sql-driver DSN or a SQLite file's path.
+// A MySQL DSN may name TLS settings that only this process knows. A pgx URL has no place for the name that Via
+// keeps, so verify-full refuses the proxy: use PostgresConfig there.
 func (u URL) DSN() string {
 	switch u.dialect {
 	case schema.MySQL:
@@ -90,7 +93,9 @@ func (u URL) DSN() string {
 	case schema.SQLite:
 		return u.database
 	default:
-		return u.Reveal()
+		options := u.options()
+		delete(options, tlsHost)
+		return u.format(u.password(), options)
 	}
 }
 
@@ -117,18 +122,30 @@ func (u URL) Address() (network, address string) {
 	return "", ""
 }
 
-// Via returns the same database reached through a TCP proxy. TLS settings are kept, so a mode that checks
-// the host name will refuse the proxy's. A SQLite URL is returned unchanged.
+// tlsHost is the option in which a URL from Via remembers the server's own name.
+const tlsHost = "tls-host"
+
+// Via returns the same database reached through a TCP proxy. TLS still checks the server's own name.
+// A SQLite URL is returned unchanged.
 func (u URL) Via(hostPort string) URL {
 	if u.dialect == schema.SQLite {
 		return u
 	}
-	options := u.options()
+	password, options := u.password(), u.options()
+	if u.dialect == schema.Postgres {
+		// A password file is searched by host and port, and does not list the proxy.
+		if config, err := u.PostgresConfig(); err == nil {
+			password = config.ConnConfig.Password
+		}
+	}
+	if network, address := u.Address(); network == "tcp" && options[tlsHost] == "" {
+		options[tlsHost], _, _ = net.SplitHostPort(address)
+	}
 	for _, key := range []string{"host", "port", "socket"} {
 		delete(options, key)
 	}
 	u.hosts = []string{hostPort}
-	return u.withSecrets(u.password(), options)
+	return u.withSecrets(password, options)
 }
 
 // WithDatabase returns another database on the same server.
