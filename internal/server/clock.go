@@ -5,25 +5,18 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
+	"github.com/qbench/qbench/internal/faketime"
 	"github.com/qbench/qbench/internal/reaper"
 )
 
 const offsetFile = "clock-offset"
 
-// faketimeLibraries are patterns for the thread-safe build of libfaketime.
-var faketimeLibraries = []string{
-	"/usr/lib/*/faketime/libfaketimeMT.so.1",
-	"/usr/lib*/faketime/libfaketimeMT.so.1",
-	"/usr/local/lib/faketime/libfaketimeMT.so.1",
-}
-
 // fakeClock shifts a server's wall clock through libfaketime. A nil one leaves the clock alone.
 type fakeClock struct {
 	workspace workspace
-	library   string
+	library   faketime.Library
 	// leftovers are the files that the library makes for the running server, and removes only on a clean exit.
 	leftovers []string
 	unguard   func()
@@ -33,36 +26,26 @@ func newFakeClock(w workspace, wanted bool) (*fakeClock, error) {
 	if !wanted {
 		return nil, errors.New("the server was not started with a steppable clock")
 	}
-	for _, pattern := range faketimeLibraries {
-		if found, _ := filepath.Glob(pattern); len(found) > 0 {
-			c := &fakeClock{workspace: w, library: found[0]}
-			if err := c.set(0); err != nil {
-				return nil, err
-			}
-			return c, nil
-		}
+	library, err := faketime.Find()
+	if err != nil {
+		return nil, fmt.Errorf("stepping the server's clock %w", err)
 	}
-	return nil, errors.New("stepping the server's clock needs libfaketime, on Linux (apt-get install libfaketime)")
+	c := &fakeClock{workspace: w, library: library}
+	if err := c.set(0); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 func (c *fakeClock) set(offset time.Duration) error {
-	return c.workspace.write(offsetFile, fmt.Sprintf("%+.3f\n", offset.Seconds()))
+	return c.workspace.write(offsetFile, faketime.Offset(offset))
 }
 
 func (c *fakeClock) environment() []string {
 	if c == nil {
 		return nil
 	}
-	return []string{
-		"LD_PRELOAD=" + c.library,
-		"FAKETIME_TIMESTAMP_FILE=" + c.workspace.path(offsetFile),
-		// The library then reads the file again in each new second, rather than at each call.
-		"FAKETIME_CACHE_DURATION=0",
-		"FAKETIME_DONT_FAKE_MONOTONIC=1",
-		// This workaround, on by default with some C libraries, makes timed waits end too early or too late.
-		"FAKETIME_FORCE_MONOTONIC_FIX=0",
-		"NO_FAKE_STAT=1",
-	}
+	return c.library.Environment(c.workspace.path(offsetFile))
 }
 
 // guard sees to it that the library's files for a server process go, even if this program is killed.
