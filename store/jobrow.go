@@ -6,7 +6,7 @@ import (
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store/dialect"
-	"github.com/qbench/qbench/store/internal/jobdata"
+	"github.com/qbench/qbench/store/properties"
 )
 
 // jobRow is a row of JOB_DETAILS. Its data is kept as stored until someone needs it.
@@ -67,12 +67,12 @@ func encodeData(data engine.Data, raw []byte) []byte {
 	if len(raw) > 0 {
 		return raw
 	}
-	return jobdata.Encode(data)
+	return properties.Encode(data)
 }
 
 // decodeData returns stored bytes as a map, or else as they are.
 func decodeData(stored []byte) (engine.Data, []byte) {
-	data, err := jobdata.Decode(stored)
+	data, err := properties.Decode(stored)
 	if err != nil {
 		return nil, append([]byte(nil), stored...)
 	}

@@ -1,9 +1,9 @@
-// Package jobdata reads and writes data maps as the java.util.Properties text
-// that Quartz stores when useProperties is true.
+// Package properties reads and writes java.util.Properties text, the form of
+// Quartz's configuration and, when useProperties is true, of its job data.
 //
 // It does not use magiconair/properties, which loses characters beyond U+FFFF,
 // refuses an empty key and misreads a continued line that ends in CR LF.
-package jobdata
+package properties
 
 import (
 	"maps"

@@ -1,8 +1,9 @@
-package jobdata
+package properties
 
 import (
 	"bytes"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,6 +57,19 @@ func TestDecode(t *testing.T) {
 		if err != nil || !maps.Equal(got, want) || (got == nil) != (want == nil) {
 			t.Errorf("Decode(%q) = %q, %v; want %q", text, got, err, want)
 		}
+	}
+}
+
+func TestEntriesKeepOrderLinesAndComments(t *testing.T) {
+	var got []Entry
+	for entry, err := range Entries("a=1\r\n\r\n #---\rb=\\\n  2\na=3") {
+		if err != nil {
+			t.Fatal(err)
+		}
+		got = append(got, entry)
+	}
+	if want := []Entry{{1, "a", "1", ""}, {3, "", "", " #---"}, {4, "b", "2", ""}, {6, "a", "3", ""}}; !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 

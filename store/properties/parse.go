@@ -1,85 +1,80 @@
-package jobdata
+package properties
 
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
 const blanks = " \t\f"
 
-// Decode reads ISO-8859-1 text as java.util.Properties does. The map is nil if
-// there are no keys. Java would read almost any bytes as properties; Decode
-// refuses the other things that a JOB_DATA column is known to hold.
-func Decode(data []byte) (map[string]string, error) {
-	text := string(data)
-	if err := checkIsText(text); err != nil {
-		return nil, fmt.Errorf("job data is not Java Properties text: %w", err)
-	}
-	var values map[string]string
-	for text != "" {
-		var line string
-		if line, text = cutLogicalLine(text); line == "" {
-			continue
-		}
-		key, value, err := parseEntry(line)
-		if err != nil {
-			return nil, fmt.Errorf("job data is not Java Properties text: %w", err)
-		}
-		if values == nil {
-			values = map[string]string{}
-		}
-		values[key] = value
-	}
-	return values, nil
+// Entry is a key with its value, or a comment.
+type Entry struct {
+	// Line is where the entry begins, counting from 1.
+	Line       int
+	Key, Value string
+	// Comment is a comment's whole line, with its indentation and its # or !.
+	Comment string
 }
 
-func checkIsText(text string) error {
-	if strings.HasPrefix(text, "\xAC\xED") {
-		return errors.New("it is Java serialization, which Quartz writes when useProperties is false")
-	}
-	if opensJSON(strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))) {
-		return errors.New("it is JSON")
-	}
-	for i := range len(text) {
-		if c := rune(text[i]); unicode.IsControl(c) && !strings.ContainsRune(controls, c) {
-			return fmt.Errorf("it has the control byte 0x%02X at offset %d", c, i)
+// Entries reads ISO-8859-1 text as java.util.Properties does, in order and with
+// repeated keys. It ends at the first error.
+func Entries(text string) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for lines := (scanner{rest: text}); lines.rest != ""; {
+			entry := Entry{Line: lines.count + 1}
+			var line string
+			var err error
+			if line, entry.Comment = lines.logicalLine(); line != "" {
+				entry.Key, entry.Value, err = parseEntry(line)
+			} else if entry.Comment == "" {
+				continue
+			}
+			if err != nil {
+				yield(entry, fmt.Errorf("line %d has %w", entry.Line, err))
+				return
+			}
+			if !yield(entry, nil) {
+				return
+			}
 		}
 	}
-	return nil
 }
 
-// cutLogicalLine joins lines that a backslash continues. A comment is empty.
-func cutLogicalLine(text string) (line, rest string) {
+type scanner struct {
+	rest  string
+	count int
+}
+
+// logicalLine joins lines that a backslash continues.
+func (s *scanner) logicalLine() (line, comment string) {
 	var joined strings.Builder
 	for {
-		line, text = cutLine(text)
-		if joined.Len() == 0 && (line == "" || line[0] == '#' || line[0] == '!') {
-			return "", text
+		whole := s.line()
+		line = strings.TrimLeft(whole, blanks)
+		if joined.Len() == 0 && line != "" && (line[0] == '#' || line[0] == '!') {
+			return "", whole
 		}
 		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 0 {
-			return joined.String() + line, text
+			return joined.String() + line, ""
 		}
 		joined.WriteString(line[:len(line)-1])
 	}
 }
 
-// cutLine returns the first line, without its leading blanks.
-func cutLine(text string) (line, rest string) {
-	text = strings.TrimLeft(text, blanks)
-	for i := range len(text) {
-		switch text[i] {
-		case '\n':
-			return text[:i], text[i+1:]
-		case '\r':
-			return text[:i], strings.TrimPrefix(text[i+1:], "\n")
-		}
+func (s *scanner) line() string {
+	s.count++
+	text := s.rest
+	end := strings.IndexAny(text, "\r\n")
+	if end < 0 {
+		end = len(text)
 	}
-	return text, ""
+	s.rest = strings.TrimPrefix(strings.TrimPrefix(text[end:], "\r"), "\n")
+	return text[:end]
 }
 
 func parseEntry(line string) (key, value string, err error) {
@@ -113,7 +108,7 @@ func unescape(s string) (string, error) {
 		case ok:
 			s = writeUnit(&text, unit, s[unitLength:])
 		case strings.HasPrefix(s, `\u`):
-			return "", errors.New(`it has a \u without four hexadecimal digits`)
+			return "", errors.New(`a \u without four hexadecimal digits`)
 		case s[0] == '\\':
 			text.WriteRune(escapedBy(s[1]))
 			s = s[2:]
