@@ -1,0 +1,101 @@
+package quartzconfig
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/qbench/qbench/store/properties"
+)
+
+const maxFileSize = 1 << 20
+
+// entry is one key as written, with its placeholders.
+type entry struct {
+	Origin
+	text string
+	// inSpringFile is false for a key of a quartz.properties.
+	inSpringFile bool
+}
+
+type document []entry
+
+// source is one file.
+type source struct {
+	path      string
+	spring    bool
+	documents []document
+}
+
+func readSource(path string) (source, error) {
+	text, err := readText(path)
+	if err != nil {
+		return source{}, err
+	}
+	s := source{path: path}
+	if extension := strings.ToLower(filepath.Ext(path)); extension == ".yml" || extension == ".yaml" {
+		s.spring = true
+		s.documents, err = parseYAML(path, text)
+		return s, err
+	}
+	if s.documents, err = parseProperties(path, string(text)); err != nil {
+		return source{}, err
+	}
+	s.spring = strings.HasPrefix(filepath.Base(path), "application") ||
+		slices.ContainsFunc(slices.Concat(s.documents...), func(e entry) bool { return strings.HasPrefix(relaxed(e.Key), "spring.") })
+	return s, nil
+}
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(text) > maxFileSize:
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a configuration file", path, maxFileSize>>20)
+	case bytes.IndexByte(text, 0) >= 0:
+		return nil, fmt.Errorf("%s has NUL bytes: it is compressed, binary, or UTF-16 without a byte order mark", path)
+	}
+	return text, nil
+}
+
+var documentSeparator = regexp.MustCompile(`^[#!]---\s*$`)
+
+func parseProperties(path, text string) ([]document, error) {
+	documents := []document{nil}
+	for line, err := range properties.Entries(text) {
+		switch last := len(documents) - 1; {
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", path, err)
+		case documentSeparator.MatchString(line.Comment):
+			documents = append(documents, nil)
+		case line.Comment == "":
+			documents[last] = append(documents[last], entry{Origin: Origin{path, line.Line, line.Key}, text: line.Value})
+		}
+	}
+	return documents, nil
+}
+
+var (
+	brackets   = strings.NewReplacer(".[", ".", "[", ".", "]", "")
+	wordBreaks = strings.NewReplacer("-", "", "_", "")
+)
+
+// dotted turns Spring's a[b.c] into a.b.c.
+func dotted(key string) string { return strings.TrimPrefix(brackets.Replace(key), ".") }
+
+// relaxed gives one name to the spellings that Spring takes for the same key.
+func relaxed(key string) string { return strings.ToLower(wordBreaks.Replace(dotted(key))) }
