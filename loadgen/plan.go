@@ -25,9 +25,9 @@ type Trigger struct {
 	Live     bool
 	Priority int
 
-	Nonconcurrent, Recover, Transactional, Fails bool
-	Work                                         time.Duration
-	DataSize                                     int
+	Nonconcurrent, Recover, Transactional, Connection, Fails bool
+	Work                                                     time.Duration
+	DataSize                                                 int
 }
 
 // Plan is a load laid out in time. It computes triggers on demand, and is safe for concurrent use.
@@ -79,6 +79,7 @@ func (p *Plan) Trigger(id int) Trigger {
 		Nonconcurrent: g.Nonconcurrent,
 		Recover:       g.Recovery == nil || *g.Recovery,
 		Transactional: g.Transactional,
+		Connection:    g.Connection,
 		Fails:         draw(g.seed, whetherFails, first) < g.Fail,
 		Work:          g.WorkDistribution.quantile(g.Work, draw(g.seed, howLong, first)),
 		DataSize:      g.Data,

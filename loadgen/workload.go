@@ -54,9 +54,11 @@ type Workload struct {
 	// Misfire is "ignore" if empty.
 	Misfire string `yaml:"misfire,omitempty" json:"misfire,omitempty"`
 	// Recovery is on if nil.
-	Recovery      *bool        `yaml:"recovery,omitempty" json:"recovery,omitempty"`
-	Transactional bool         `yaml:"transactional,omitempty" json:"transactional,omitempty"`
-	Pause         *PauseWindow `yaml:"pause,omitempty" json:"pause,omitempty"`
+	Recovery      *bool `yaml:"recovery,omitempty" json:"recovery,omitempty"`
+	Transactional bool  `yaml:"transactional,omitempty" json:"transactional,omitempty"`
+	// Connection makes each job hold a connection of the scheduler's pool while it works.
+	Connection bool         `yaml:"connection,omitempty" json:"connection,omitempty"`
+	Pause      *PauseWindow `yaml:"pause,omitempty" json:"pause,omitempty"`
 }
 
 // PauseWindow is the time for which a workload's group is paused.
@@ -80,7 +82,7 @@ func (w Workload) Keys() []string {
 		return nil
 	}
 	return append(own, "type", "work", "work_distribution", "fail", "data", "priority",
-		"nonconcurrent", "siblings", "misfire", "recovery", "transactional", "pause")
+		"nonconcurrent", "siblings", "misfire", "recovery", "transactional", "connection", "pause")
 }
 
 func (w Workload) siblings() int { return max(w.Siblings, 1) }

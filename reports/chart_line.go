@@ -47,6 +47,11 @@ func (l *line) add(x, y float64) {
 	*last = append(*last, plotter.XY{X: x, Y: y})
 }
 
+func (l line) drawn(label string, style draw.LineStyle) line {
+	l.label, l.style = label, style
+	return l
+}
+
 func (l *line) gap() { l.inGap = true }
 
 // Plot implements plot.Plotter. Points beyond an axis lie on its edge, as zero must on a log scale.

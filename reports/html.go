@@ -37,6 +37,8 @@ type page struct {
 	Headline headline
 	Headings [][2]string
 	Runs     []runSection
+	// Compared are the plots that show several engines.
+	Compared []*figure
 }
 
 type runSection struct {
@@ -55,18 +57,22 @@ type figure struct {
 // SVG returns the plot as markup. The SVG writer has escaped each label in it.
 func (f *figure) SVG() template.HTML { return template.HTML(f.svg) }
 
-func writeHTML(w io.Writer, summary result.Summary, assets [][]asset) error {
+func writeHTML(w io.Writer, summary result.Summary, assets, compared [][]asset) error {
 	p := page{Verdict: summary.Verdict, Headline: headlineOf(summary), Headings: overviewHeadings}
 	for i, run := range summary.Runs {
-		section := runSection{Run: run, Figures: overviewRow(run, " / ")[nameColumns:]}
-		for _, a := range assets[i] {
-			if a.figure != nil {
-				section.Plots = append(section.Plots, a.figure)
-			}
-		}
-		p.Runs = append(p.Runs, section)
+		p.Runs = append(p.Runs, runSection{Run: run, Figures: overviewRow(run, " / ")[nameColumns:], Plots: figuresOf(assets[i])})
+		p.Compared = append(p.Compared, figuresOf(compared[i])...)
 	}
 	return pageTemplate.Execute(w, p)
+}
+
+func figuresOf(assets []asset) (figures []*figure) {
+	for _, a := range assets {
+		if a.figure != nil {
+			figures = append(figures, a.figure)
+		}
+	}
+	return figures
 }
 
 func failoverMS(f result.Failover) float64 { return f.DetectionMS + f.TakeoverMS + f.CatchUpMS }

@@ -49,18 +49,14 @@ func spectrumChart(run result.Run, m metric) chart {
 
 // distributions returns the phases that have samples, merged if there are more than colours to tell them apart.
 func distributions(phases []result.Phase, m metric) []distribution {
-	var all, healthy, faulted []distribution
-	for _, phase := range phases {
-		d := distribution{label: phase.Name, faulted: phase.Faulted, histogram: m.ofPhase(phase)}
-		switch {
-		case isEmpty(d.histogram):
-			continue
-		case d.faulted:
+	all := distributionsOfPhases(phases, m)
+	var healthy, faulted []distribution
+	for _, d := range all {
+		if d.faulted {
 			faulted = append(faulted, d)
-		default:
+		} else {
 			healthy = append(healthy, d)
 		}
-		all = append(all, d)
 	}
 	if len(healthy) <= len(healthyColours) && len(faulted) <= len(faultedColours) {
 		return all
@@ -77,6 +73,15 @@ func distributions(phases []result.Phase, m metric) []distribution {
 	})
 	worst.label = "worst p99: " + worst.label
 	return append(merged, worst)
+}
+
+func distributionsOfPhases(phases []result.Phase, m metric) (all []distribution) {
+	for _, phase := range phases {
+		if histogram := m.ofPhase(phase); !isEmpty(histogram) {
+			all = append(all, distribution{label: phase.Name, faulted: phase.Faulted, histogram: histogram})
+		}
+	}
+	return all
 }
 
 func merge(kind string, parts []distribution) distribution {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"path"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,7 +34,7 @@ func Files() []string { return []string{htmlFile, jsonFile, markdownFile, junitF
 // RunFiles lists the names that Write may use for a run with the given Folder.
 func RunFiles(folder string) []string {
 	var names []string
-	for _, c := range chartsOf(result.Run{}) {
+	for _, c := range slices.Concat(chartsOf(result.Run{}), comparisonCharts([]result.Run{{}})) {
 		names = append(names, path.Join(folder, c.svgName()), path.Join(folder, c.pngName()))
 	}
 	for _, m := range metrics {
@@ -58,14 +59,16 @@ func Write(out Sink, summary result.Summary) error {
 	write(junitFile, writeJUnit)
 	write(markdownFile, writeMarkdown)
 
-	assets, err := renderAssets(summary.Runs)
+	assets, err := renderAssets(len(summary.Runs), func(i int) []renderer { return renderersOf(summary.Runs[i]) })
 	errs = append(errs, err)
-	write(htmlFile, func(w io.Writer, summary result.Summary) error { return writeHTML(w, summary, assets) })
+	compared, err := renderComparisons(summary.Runs)
+	errs = append(errs, err)
+	write(htmlFile, func(w io.Writer, summary result.Summary) error { return writeHTML(w, summary, assets, compared) })
 	for i, run := range summary.Runs {
 		if run.Folder == "" {
 			continue
 		}
-		for _, a := range assets[i] {
+		for _, a := range slices.Concat(assets[i], compared[i]) {
 			for _, f := range a.files {
 				errs = append(errs, out.WriteFile(path.Join(run.Folder, f.name), f.content))
 			}
@@ -96,13 +99,15 @@ type asset struct {
 	figure *figure
 }
 
+type renderer func() (asset, error)
+
 // renderAssets returns the assets of each run. They take nearly all of the rendering time, so it uses every core.
-func renderAssets(runs []result.Run) ([][]asset, error) {
+func renderAssets(runs int, renderersOf func(run int) []renderer) ([][]asset, error) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	assets := make([][]asset, len(runs))
-	for i, run := range runs {
-		renderers := renderersOf(run)
+	assets := make([][]asset, runs)
+	for i := range runs {
+		renderers := renderersOf(i)
 		assets[i] = make([]asset, len(renderers))
 		for j, render := range renderers {
 			group.Go(func() (err error) {
@@ -114,8 +119,8 @@ func renderAssets(runs []result.Run) ([][]asset, error) {
 	return assets, group.Wait()
 }
 
-func renderersOf(run result.Run) []func() (asset, error) {
-	var renderers []func() (asset, error)
+func renderersOf(run result.Run) []renderer {
+	var renderers []renderer
 	for _, c := range chartsOf(run) {
 		renderers = append(renderers, c.render)
 	}

@@ -20,7 +20,7 @@ import (
 
 func TestWritesTheNamesThatItAnnounces(t *testing.T) {
 	files := render(t, brokenRun(), bareRun("freeze", result.Skipped, result.Counts{}))
-	want := append(Files(), RunFiles("node-kill")...)
+	want := slices.DeleteFunc(append(Files(), RunFiles("node-kill")...), func(name string) bool { return strings.Contains(name, "/engines-") })
 	slices.Sort(want)
 	if got := slices.Sorted(maps.Keys(files)); !slices.Equal(got, want) || len(got) != 16 {
 		t.Fatalf("wrote %q, want %q", got, want)
@@ -205,5 +205,25 @@ func BenchmarkWriteFiveRuns(b *testing.B) {
 	runs := slices.Repeat([]result.Run{madeUpRun("db-latency", 20*time.Second, 200, fault("latency 20ms", 5, 10))}, 5)
 	for b.Loop() {
 		render(b, runs...)
+	}
+}
+
+func TestEnginesShareThePlotsOfAScenario(t *testing.T) {
+	first, second, again := brokenRun(), brokenRun(), brokenRun()
+	second.Engine, second.Folder, again.Folder = "quartz", "second", "again"
+	files := render(t, first, second, again)
+	for _, name := range RunFiles(first.Folder) {
+		if files[name] == "" {
+			t.Errorf("%s is missing", name)
+		}
+		if strings.Contains(name, "/engines-") && strings.HasSuffix(name, ".svg") {
+			wantAll(t, files[name], ">go<", ">quartz<")
+			wantAll(t, files[htmlFile], files[name])
+		}
+	}
+	for name := range files {
+		if strings.Contains(name, "/engines-") && !strings.HasPrefix(name, first.Folder+"/") {
+			t.Errorf("%s compares a run a second time, or with its own engine", name)
+		}
 	}
 }

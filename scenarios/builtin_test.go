@@ -20,7 +20,7 @@ func mustLoad(t *testing.T, name string) *Scenario {
 }
 
 func parseText(text string, overrides ...string) (*Scenario, error) {
-	return parse(source{"f.yaml", overrides}, "f", []byte(text), 0)
+	return parse(source{file: "f.yaml", name: "f", overrides: overrides}, []byte(text), DefaultCluster(), 0)
 }
 
 // checkReplays holds a scenario against what its own YAML loads as.

@@ -117,6 +117,7 @@ func (d *decoder) fields(node *yaml.Node, into reflect.Value, path string) error
 	for i := range known {
 		known[i], _, _ = strings.Cut(into.Type().Field(i).Tag.Get("yaml"), ",")
 	}
+	known = slices.DeleteFunc(known, func(key string) bool { return key == "-" }) // Such fields come last.
 	var given []string
 	err := d.entries(node, path, func(key string, value *yaml.Node, path string) error {
 		given = append(given, key)

@@ -17,18 +17,67 @@ import (
 // Load reads a built-in scenario, or else a file. It applies overrides, each KEY=VALUE with a dotted path
 // as its key, and draws the random faults. A seed of 0 leaves the scenario's own.
 func Load(nameOrFile string, overrides []string, seed uint64) (*Scenario, error) {
-	if text, err := Show(nameOrFile); err == nil {
-		return parse(source{"built-in " + nameOrFile, overrides}, nameOrFile, text, seed)
-	}
-	text, err := readFile(nameOrFile)
-	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrFile, "./") {
-		return nil, fmt.Errorf("%q is neither a file nor a built-in scenario; %s", nameOrFile, field.Suggest(nameOrFile, builtinNames()))
-	}
+	loaded, err := LoadFor([]Engine{{Cluster: DefaultCluster()}}, nameOrFile, overrides, seed)
 	if err != nil {
 		return nil, err
 	}
+	return loaded[0], nil
+}
+
+// LoadFor is Load for each of the engines. It adapts a built-in before it applies the overrides, and never a file.
+func LoadFor(engines []Engine, nameOrFile string, overrides []string, seed uint64) ([]*Scenario, error) {
+	from, text, err := find(nameOrFile)
+	if err != nil {
+		return nil, err
+	}
+	from.overrides = overrides
+	var slowest pace
+	for _, e := range engines {
+		if from.builtin && e.Slowness > 0 {
+			s, _, err := from.decode(text, e.Cluster)
+			if err != nil {
+				return nil, err
+			}
+			slowest = pace{max(slowest.slowness, e.Slowness), max(slowest.lease, s.Cluster.Lease, DefaultCluster().Lease)}
+		}
+	}
+	loaded := make([]*Scenario, len(engines))
+	for i, e := range engines {
+		own, adaptation := text, ""
+		if slowest != (pace{}) {
+			if own, adaptation, err = adapted(text, slowest, e); err != nil {
+				return nil, err
+			}
+		}
+		if loaded[i], err = parse(from, own, e.Cluster, seed); err != nil {
+			return nil, err
+		}
+		loaded[i].Engine, loaded[i].Adaptation = e.Name, adaptation
+	}
+	return loaded, nil
+}
+
+// adapted returns a built-in's text for an engine, and a sentence on the changes.
+func adapted(builtin []byte, p pace, e Engine) (text []byte, sentence string, err error) {
+	s, _, err := source{}.decode(builtin, e.Cluster)
+	if err != nil {
+		return nil, "", err
+	}
+	sentence = "The built-in scenario is adapted: " + strings.Join(s.adapt(p, e), "; ") + "."
+	text, err = s.YAML()
+	return text, sentence, err
+}
+
+func find(nameOrFile string) (source, []byte, error) {
+	if text, err := Show(nameOrFile); err == nil {
+		return source{file: "built-in " + nameOrFile, name: nameOrFile, builtin: true}, text, nil
+	}
+	text, err := readFile(nameOrFile)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrFile, "./") {
+		err = fmt.Errorf("%q is neither a file nor a built-in scenario; %s", nameOrFile, field.Suggest(nameOrFile, builtinNames()))
+	}
 	name := strings.TrimSuffix(filepath.Base(nameOrFile), filepath.Ext(nameOrFile))
-	return parse(source{nameOrFile, overrides}, strings.ToValidUTF8(name, "?"), text, seed)
+	return source{file: nameOrFile, name: strings.ToValidUTF8(name, "?")}, text, err
 }
 
 func readFile(path string) ([]byte, error) {
@@ -44,19 +93,28 @@ func readFile(path string) ([]byte, error) {
 	return text, err
 }
 
-func parse(from source, defaultName string, text []byte, seed uint64) (*Scenario, error) {
-	root, err := from.document(text)
+// decode reads a scenario with its overrides, and checks only its form.
+func (s source) decode(text []byte, defaults Cluster) (*Scenario, *decoder, error) {
+	root, err := s.document(text)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	for i, override := range from.overrides {
+	for i, override := range s.overrides {
 		if err := set(root, override, overrideLine(i)); err != nil {
-			return nil, from.at(overrideLine(i), err)
+			return nil, nil, s.at(overrideLine(i), err)
 		}
 	}
-	s, d := withDefaults(defaultName), &decoder{lines: map[string]int{"": root.Line}}
-	if err := d.decode(root, reflect.ValueOf(s).Elem(), ""); err != nil {
-		return nil, from.at(d.lineOf(err), err)
+	scenario, d := withDefaults(s.name, defaults), &decoder{lines: map[string]int{"": root.Line}}
+	if err := d.decode(root, reflect.ValueOf(scenario).Elem(), ""); err != nil {
+		return nil, nil, s.at(d.lineOf(err), err)
+	}
+	return scenario, d, nil
+}
+
+func parse(from source, text []byte, defaults Cluster, seed uint64) (*Scenario, error) {
+	s, d, err := from.decode(text, defaults)
+	if err != nil {
+		return nil, err
 	}
 	s.Seed = cmp.Or(seed, s.Seed, 1)
 	s.Cluster.Locking = strings.ToLower(s.Cluster.Locking)
@@ -89,7 +147,10 @@ func (d *decoder) refuseMisleadingZeros(s *Scenario) error {
 
 // source is where a scenario comes from. The nodes that an override makes have a negative line.
 type source struct {
-	file      string
+	file string
+	// name is the scenario's, unless it gives one.
+	name      string
+	builtin   bool
 	overrides []string
 }
 

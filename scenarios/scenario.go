@@ -33,6 +33,11 @@ type Scenario struct {
 	Limits       Limits        `yaml:"thresholds,omitempty"`
 	// Accept lists the violations to tolerate.
 	Accept []result.Class `yaml:"accept,omitempty"`
+
+	// Engine names the engine that it was loaded for, and is empty after Load.
+	Engine string `yaml:"-"`
+	// Adaptation is a sentence on how a built-in was changed for the engines of its suite.
+	Adaptation string `yaml:"-"`
 }
 
 // Cluster sets up the nodes.
@@ -53,12 +58,14 @@ const (
 	RowLock    = "row-lock"
 )
 
+// DefaultCluster returns the go engine's defaults.
+func DefaultCluster() Cluster {
+	return Cluster{Nodes: 3, Workers: 100, Batch: 500, Locking: SkipLocked, Lease: 5 * time.Second, MisfireThreshold: time.Minute}
+}
+
 // withDefaults returns what a file starts from.
-func withDefaults(name string) *Scenario {
-	return &Scenario{
-		Name: name, Drain: 30 * time.Second, Seed: 1, Indexes: Indexes{Profile: defaultProfile},
-		Cluster: Cluster{Nodes: 3, Workers: 100, Batch: 500, Locking: SkipLocked, Lease: 5 * time.Second, MisfireThreshold: time.Minute},
-	}
+func withDefaults(name string, cluster Cluster) *Scenario {
+	return &Scenario{Name: name, Drain: 30 * time.Second, Seed: 1, Indexes: Indexes{Profile: defaultProfile}, Cluster: cluster}
 }
 
 // YAML writes the scenario as it runs, so that loading the text replays it.

@@ -1,7 +1,7 @@
 name: clock-skew
 description: One node's clock jumps minutes ahead, and another's minutes behind
 duration: 12s
-cluster: {nodes: 3, workers: 100}
+cluster: {nodes: 3}
 load:
   - {type: simple, triggers: 800, every: 2s, work: 20ms}
   - {type: cron, triggers: 100, cron: "0/2 * * * * ?", work: 20ms, nonconcurrent: true}

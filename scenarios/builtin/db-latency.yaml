@@ -1,7 +1,7 @@
 name: db-latency
 description: Every round trip to the database takes 20 ms longer
 duration: 12s
-cluster: {nodes: 3, workers: 100}
+cluster: {nodes: 3}
 load:
   - {type: simple, triggers: 1000, every: 2s, work: 10ms}
 faults:

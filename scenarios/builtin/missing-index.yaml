@@ -2,7 +2,7 @@ name: missing-index
 description: The claim's indexes are dropped from a table of 100,000 triggers, then built again
 duration: 12s
 indexes: stock
-cluster: {nodes: 3, workers: 100}
+cluster: {nodes: 3}
 load:
   - {type: simple, triggers: 600, every: 2s, work: 10ms}
   # Never due, but without an index every claim must read them.

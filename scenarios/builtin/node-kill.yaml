@@ -1,7 +1,7 @@
 name: node-kill
 description: A node is killed with jobs in flight, and its peers run them again
 duration: 13s
-cluster: {nodes: 3, workers: 100}
+cluster: {nodes: 3}
 load:
   # Jobs are long enough that each node always has some in flight.
   - {type: simple, triggers: 800, every: 2s, work: 150ms}

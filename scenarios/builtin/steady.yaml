@@ -2,7 +2,7 @@ name: steady
 description: A healthy cluster at 1,200 fires a second, as the baseline
 duration: 12s
 indexes: stock                # stock, tuned or none
-cluster: {nodes: 3, workers: 100}
+cluster: {nodes: 3}
 load:
   # 1,000 fires a second, spread evenly over the period.
   - {type: simple, triggers: 2000, every: 2s, work: 10ms}
