@@ -10,7 +10,7 @@ const (
 	// workerLinger is how long a claim waits for more workers to come free, to fill its batch.
 	workerLinger = 2 * time.Millisecond
 	// longestRest caps the pause after a claim that took all that was due.
-	longestRest = 8 * time.Millisecond
+	longestRest = 10 * time.Millisecond
 	// noticeableSkew is how far the node's clock may be off the database's before that is logged.
 	noticeableSkew = 5 * time.Second
 )
@@ -77,7 +77,8 @@ func (c *claimer) awaitDue(ctx context.Context) (bool, error) {
 		c.fruitless = 0
 	}
 	c.backlog = waiting && outlook.Now.Sub(outlook.Earliest) > c.config.MisfireThreshold
-	return sleep(ctx, wait, c.due) && due, nil
+	slept := sleep(ctx, wait, c.due)
+	return waiting || slept && due, nil
 }
 
 func (c *claimer) warnOfSkew(databaseNow time.Time) {
@@ -107,7 +108,7 @@ func (c *claimer) claimDue(ctx context.Context) error {
 		c.fruitless = 0
 		if !onTime.More && !overdue.More {
 			// Fires that come due meanwhile share one transaction, which spares the database.
-			sleep(ctx, min(2*took, longestRest-took), nil)
+			sleep(ctx, min(2*took, longestRest), nil)
 			return nil
 		}
 		if c.config.Clock.Monotonic() >= pollAt {
@@ -174,7 +175,7 @@ func (c *claimer) awaitCapacity(ctx context.Context, overdue bool) int {
 	}
 	free := c.workers.free()
 	if overdue {
-		free -= c.config.Workers / 8 // Kept for fires that are on time.
+		free = max(free-c.config.Workers/8, 1) // The rest is kept for fires that are on time.
 	}
 	return min(free, c.config.Batch)
 }

@@ -33,8 +33,6 @@ func (text) Begin(tag dialect.Tag) []*dialect.Statement {
 	}
 }
 
-func (text) Untag(dialect.Tag) []*dialect.Statement { return nil }
-
 func (text) EndSessions(ctx context.Context, via dialect.Sender, tag dialect.Tag) error {
 	s := &dialect.Statement{Name: "end-sessions", Row: dialect.Discard}
 	s.SQL = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND starts_with(application_name, " +
@@ -47,7 +45,7 @@ func (text) EndSessions(ctx context.Context, via dialect.Sender, tag dialect.Tag
 var tuning = [][2]string{
 	{"enable_seqscan", "off"}, {"enable_bitmapscan", "off"}, {"enable_sort", "off"},
 	{"enable_hashjoin", "off"}, {"enable_mergejoin", "off"}, {"jit", "off"},
-	// A foreign key's plan must not hang on a group name that the statistics have yet to see.
+	// Plans are made once, and not for a group name that the statistics have yet to see.
 	{"plan_cache_mode", "force_generic_plan"},
 	{"lock_timeout", "2s"},
 	// For a frozen process that no peer evicts, since it only schedules.
@@ -65,7 +63,10 @@ func setAll(value func(s *dialect.Statement, i int) string) []*dialect.Statement
 	return []*dialect.Statement{s}
 }
 
-var tune = setAll(func(_ *dialect.Statement, i int) string { return "'" + tuning[i][1] + "'" })
+var tune = setAll(func(s *dialect.Statement, i int) string {
+	s.Reusable = true
+	return "'" + tuning[i][1] + "'"
+})
 
 func (text) Tune() []*dialect.Statement { return tune }
 
@@ -93,7 +94,8 @@ func (text) Analyze(table string, rows int) []*dialect.Statement {
 
 func (text) Lock(mode dialect.Lock) string {
 	return [...]string{
-		dialect.Share: " FOR KEY SHARE", dialect.Exclusive: " FOR UPDATE", dialect.SkipLocked: " FOR NO KEY UPDATE SKIP LOCKED",
+		dialect.Share: " FOR KEY SHARE", dialect.Exclusive: " FOR UPDATE",
+		dialect.ExclusiveIfFree: " FOR UPDATE SKIP LOCKED", dialect.SkipLocked: " FOR NO KEY UPDATE SKIP LOCKED",
 	}[mode]
 }
 
@@ -155,6 +157,8 @@ func (text) Classify(err error) dialect.Failure {
 		return dialect.Duplicate
 	case "25006":
 		return dialect.ReadOnly
+	case "25P02":
+		return dialect.Aborted
 	}
 	return dialect.Permanent
 }

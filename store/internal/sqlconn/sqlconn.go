@@ -97,8 +97,9 @@ type conn struct {
 	conn *sql.Conn
 }
 
-func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, error) {
-	return Tx{struct{ Querier }{c.conn}, c.Dialect}, c.Send(ctx, begin...)
+func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, func() error, error) {
+	lent := &loan{Querier: c.conn}
+	return Tx{lent, c.Dialect}, lent.reclaim, c.Send(ctx, begin...)
 }
 
 func (c conn) Release(discard bool) {
@@ -163,8 +164,11 @@ func (r *request) add(statement *dialect.Statement, own schema.Dialect) {
 	}
 	r.texts = append(r.texts, placeholder.ReplaceAllStringFunc(statement.Text(), func(numbered string) string {
 		number, _ := strconv.Atoi(numbered[1:]) // The pattern admits only digits.
-		text := statement.Args[number-1].Text
-		r.args, r.size = append(r.args, text), r.size+len(text)
+		arg := statement.Args[number-1]
+		if arg.Int != nil {
+			return strconv.FormatInt(*arg.Int, 10)
+		}
+		r.args, r.size = append(r.args, arg.Text), r.size+len(arg.Text)
 		return "?"
 	}))
 }
@@ -222,6 +226,8 @@ func Values(statement *dialect.Statement) []any {
 	values := make([]any, len(statement.Args))
 	for i, arg := range statement.Args {
 		switch {
+		case arg.Int != nil:
+			values[i] = *arg.Int
 		case arg.Column == nil:
 			values[i] = arg.Text
 		case arg.Column.Kind == dialect.Text:
