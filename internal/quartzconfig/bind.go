@@ -1,7 +1,7 @@
 package quartzconfig
 
 import (
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -29,8 +29,6 @@ func (c *Config) bind(entries []entry, r *resolver) error {
 		switch {
 		case strings.HasPrefix(name, "logging."):
 			continue
-		case hasNoBreakSpace(e.Key) && (strings.Contains(name, "quartz") || strings.Contains(name, "spring")):
-			return fmt.Errorf("%s has a no-break space, which Java takes as part of the key; use a plain space", e.Origin)
 		case strings.HasPrefix(name, "spring.config.import"):
 			noteOnce(e.File, e, " is not followed; give an imported file as well if it configures Quartz.")
 			continue
@@ -87,9 +85,5 @@ func (c *Config) followReferences() {
 		}
 		followed[key] = s
 	}
-	for key, s := range followed {
-		c.quartz[key] = s
-	}
+	maps.Copy(c.quartz, followed)
 }
-
-func hasNoBreakSpace(text string) bool { return strings.ContainsRune(text, '\u00a0') }

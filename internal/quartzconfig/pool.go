@@ -151,7 +151,7 @@ func (b *builder) setSize(s Setting) {
 	}
 	size, err := strconv.ParseInt(s.Value, 10, 32)
 	if err != nil || size < 1 {
-		b.fail(fmt.Errorf("%s must be a whole number above 0, or the pool does not start", s.Origin))
+		b.fail(fmt.Errorf("%s must be a whole number above 0, or the pool does not start%s", s.Origin, quotesHint(s)))
 	}
 	b.run.Pool.Size = int(size)
 }
@@ -159,7 +159,7 @@ func (b *builder) setSize(s Setting) {
 // setPoolKey passes on a key, even one that the pool will refuse, unless it can lead out of the run's own tables.
 func (b *builder) setPoolKey(name string, s Setting) {
 	const reaches = "that may name a class, an address, a secret or the application's own tables"
-	if outsideKey.MatchString(name) || private.MatchString(name) {
+	if outsideKey.MatchString(name) || privateKey.MatchString(name) {
 		b.leaveOut(s, reaches)
 		return
 	}
@@ -171,7 +171,7 @@ func (b *builder) setPoolKey(name string, s Setting) {
 	case "connectionInitSql":
 		safe = sessionSQL.MatchString(value) && !reachingSQL.MatchString(value)
 	}
-	if safe {
+	if safe || value == "" {
 		b.run.Pool.Properties[name] = value
 	} else {
 		b.leaveOut(s, reaches)

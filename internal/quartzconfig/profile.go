@@ -26,7 +26,7 @@ func (c *Config) activeEntries(sources []source, options Options) ([]entry, erro
 	if err != nil {
 		return nil, err
 	}
-	if len(options.Profiles) > 0 || !slices.Equal(profiles, []string{"default"}) {
+	if !slices.Equal(profiles, []string{"default"}) {
 		c.notef("The active profiles are: %s.", strings.Join(profiles, ", "))
 	}
 	var entries []entry
@@ -50,9 +50,9 @@ func (c *Config) activeEntries(sources []source, options Options) ([]entry, erro
 			}
 		}
 	}
-	for _, profile := range options.Profiles {
-		if profileName.MatchString(profile) && !mentioned[profile] {
-			c.notef("No document or file is specific to the profile %s.", profile)
+	for _, profile := range profiles {
+		if profile != "default" && !mentioned[profile] {
+			c.notef("No document or file is specific to the profile %s, in exactly that spelling.", profile)
 		}
 	}
 	return entries, nil
@@ -141,6 +141,9 @@ func (c *Config) siblings(given source, profiles []string, mentioned map[string]
 	if !given.spring {
 		return nil, nil
 	}
+	if name := filepath.Base(given.path); len(c.files) == 1 && strings.HasPrefix(name, "application-") {
+		c.notef("%s is read alone; if it overrides an application file, give that file and the profile instead.", given.path)
+	}
 	var siblings []source
 	stem := strings.TrimSuffix(given.path, filepath.Ext(given.path))
 	for _, profile := range profiles {
@@ -182,48 +185,4 @@ func (c *Config) applies(d document, profiles []string, mentioned map[string]boo
 		}
 	}
 	return active, nil
-}
-
-var expressionToken = regexp.MustCompile(profilePattern + `|\S`)
-
-// expression evaluates names joined by !, &, | and parentheses. Spring refuses to rank & against |.
-type expression struct {
-	tokens, profiles []string
-	malformed        bool
-}
-
-func (e *expression) take(token string) bool {
-	if len(e.tokens) == 0 || e.tokens[0] != token {
-		return false
-	}
-	e.tokens = e.tokens[1:]
-	return true
-}
-
-func (e *expression) chain(depth int) bool {
-	value, joined := e.operand(depth), false
-	for e.take("&") {
-		value, joined = e.operand(depth) && value, true
-	}
-	for !joined && e.take("|") {
-		value = e.operand(depth) || value
-	}
-	return value
-}
-
-func (e *expression) operand(depth int) bool {
-	switch {
-	case len(e.tokens) == 0 || depth > maxDepth:
-	case e.take("!"):
-		return !e.operand(depth + 1)
-	case e.take("("):
-		if value := e.chain(depth + 1); e.take(")") {
-			return value
-		}
-	case profileName.MatchString(e.tokens[0]):
-		name := e.tokens[0]
-		return e.take(name) && slices.Contains(e.profiles, name)
-	}
-	e.malformed = true
-	return false
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -101,8 +102,8 @@ var (
 	codeKey    = regexp.MustCompile(`^org\.quartz\.(plugin|jobListener|triggerListener|context|threadExecutor|scheduler\.(jobFactory|classLoadHelper|instanceIdGenerator))\.|\.driverDelegateInitString$`)
 	networkKey = regexp.MustCompile(`^org\.quartz\.(management|scheduler\.(rmi\.|jmx\.|userTransactionURL|wrapJobExecutionInUserTransaction))`)
 	placeKey   = regexp.MustCompile(`^org\.quartz\.jobStore\.(dataSource|(lockHandler\.)?tablePrefix)$`)
-	// private matches a name, or a value, that may hold a secret or an address.
-	private = regexp.MustCompile(`(?i)passw|pwd|secret|credential|token|ur[il]s?$|jdbc:|://`)
+	privateKey = regexp.MustCompile(`(?i)passw|pwd|secret|credential|token|ur[il]s?$`)
+	address    = regexp.MustCompile(`jdbc:|://`)
 )
 
 func (b *builder) keepOrLeaveOut(key string) {
@@ -118,17 +119,33 @@ func (b *builder) keepOrLeaveOut(key string) {
 	case strings.HasPrefix(key, poolsPrefix):
 		b.leaveOut(s, unusedPool)
 	case isScheduler && slices.Contains(schedulerKeys, name):
-		b.run.Properties[key] = b.value(s)
+		b.keep(key, s)
 	case !strings.HasPrefix(key, storePrefix) && !strings.HasPrefix(key, threadsPrefix):
 		b.leaveOut(s, ignored)
-	case private.MatchString(key) || private.MatchString(s.Value):
+	case privateKey.MatchString(key) || address.MatchString(s.Value):
 		b.run.Properties[key] = ""
 		b.notef("%s is passed without its value, which may be a secret or an address.", s.Origin)
 	case strings.HasSuffix(key, "SQL") && b.value(s) != "" && !strings.Contains(s.Value, "{0}"):
 		b.leaveOut(s, "a statement without {0} for the table prefix would use the application's own tables")
 	default:
-		b.run.Properties[key] = b.value(s)
+		b.keep(key, s)
 	}
+}
+
+func (b *builder) keep(key string, s Setting) {
+	b.run.Properties[key] = b.value(s)
+	if strings.ContainsFunc(s.Value, func(r rune) bool { return r > unicode.MaxASCII }) {
+		b.notef("%s has characters outside ASCII; like Java, qbench reads a .properties file as ISO-8859-1.", s.Origin)
+	} else if hint := quotesHint(s); hint != "" {
+		b.notef("%s is passed as it is written%s.", s.Origin, hint)
+	}
+}
+
+func quotesHint(s Setting) string {
+	if strings.HasPrefix(s.Value, `"`) || strings.HasPrefix(s.Value, "'") {
+		return " (its quotes are part of the value)"
+	}
+	return ""
 }
 
 // applySpring adds what Spring's SchedulerFactoryBean does.
@@ -180,9 +197,6 @@ func (b *builder) fail(err error) { b.err = cmp.Or(b.err, err) }
 // value returns a value that matters to the run.
 func (b *builder) value(s Setting) string {
 	b.fail(s.known())
-	if hasNoBreakSpace(s.Value) {
-		b.fail(fmt.Errorf("%s has a no-break space, which Java takes as part of the value; use a plain space", s.Origin))
-	}
 	return s.Value
 }
 

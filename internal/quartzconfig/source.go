@@ -54,6 +54,9 @@ func readSource(path string) (source, error) {
 	return s, nil
 }
 
+// strayNoBreakSpace finds one around a key or its separator, as in text copied from a web page.
+var strayNoBreakSpace = regexp.MustCompile(`(?m)^[\w \t."\[\]-]*([=:][ \t]*)?\x{a0}`)
+
 func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -68,6 +71,9 @@ func readText(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a configuration file", path, maxFileSize>>20)
 	case bytes.IndexByte(text, 0) >= 0:
 		return nil, fmt.Errorf("%s has NUL bytes: it is compressed, binary, or UTF-16 without a byte order mark", path)
+	}
+	if at := strayNoBreakSpace.FindIndex(text); at != nil {
+		return nil, fmt.Errorf("%s:%d: a no-break space, which Java takes as part of the key or value; use a plain space", path, 1+bytes.Count(text[:at[1]], []byte("\n")))
 	}
 	return text, nil
 }

@@ -39,7 +39,7 @@ func (b *builder) chooseStore() store {
 	case len(b.quartz) == 0 && class.State == Unset && kind.State == Unset && !b.boot:
 		b.fail(b.withNotes(fmt.Sprintf("%s: no org.quartz.* or spring.quartz.* key applies; YAML must be named *.yml or *.yaml, and a document may need its profile", files)))
 	case kind.Value != "" && !springJDBC && !strings.EqualFold(kind.Value, "memory"):
-		b.fail(fmt.Errorf("%s must be jdbc or memory", kind.Origin))
+		b.fail(fmt.Errorf("%s must be jdbc or memory%s", kind.Origin, quotesHint(kind)))
 	case name == memoryStore, name == "" && kind.Value != "" && !springJDBC:
 		b.fail(fmt.Errorf("%s chooses the in-memory job store, which has no database and no cluster to test", cmp.Or(class.Origin, kind.Origin)))
 	case name == springStore, name == "" && springJDBC:
@@ -60,7 +60,7 @@ func (b *builder) chooseStore() store {
 	case looksJDBC && !strings.HasPrefix(name, quartzPrefix):
 		b.notef("%s names a class of the application, which is replaced by JobStoreTX.", class.Origin)
 	default:
-		b.fail(fmt.Errorf("%s must name JobStoreTX or JobStoreCMT in %s*, or Spring's LocalDataSourceJobStore", class.Origin, jdbcPackage))
+		b.fail(fmt.Errorf("%s must name JobStoreTX or JobStoreCMT in %s*, or Spring's LocalDataSourceJobStore%s", class.Origin, jdbcPackage, quotesHint(class)))
 	}
 	return store{}
 }
@@ -137,7 +137,7 @@ func (b *builder) takeForeign(key, pkg string, allowed []string) (Setting, bool)
 		return s, false
 	}
 	if strings.HasPrefix(s.Value, quartzPrefix) || !className.MatchString(s.Value) {
-		b.fail(fmt.Errorf("%s names no class that Quartz has for this, so Quartz would not start; it has %s in %s*", s.Origin, strings.Join(allowed[:2], " and "), pkg))
+		b.fail(fmt.Errorf("%s names no class that Quartz has for this%s, so Quartz would not start; it has %s in %s*", s.Origin, quotesHint(s), strings.Join(allowed[:2], " and "), pkg))
 	}
 	return take(b.quartz, key), true
 }

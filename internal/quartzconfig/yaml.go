@@ -105,6 +105,9 @@ func (f *flattener) pairs(mapping *yaml.Node, depth int) ([]pair, error) {
 	seen := map[string]bool{}
 	for both := range slices.Chunk(mapping.Content, 2) {
 		key, value := target(both[0]), target(both[1])
+		if err := f.spend(len(key.Value), depth, key.Line); err != nil {
+			return nil, err
+		}
 		switch {
 		case seen[key.Value]:
 			return nil, fmt.Errorf("%s appears twice in one mapping, which Spring Boot refuses", Origin{f.path, key.Line, key.Value})
@@ -120,7 +123,7 @@ func (f *flattener) pairs(mapping *yaml.Node, depth int) ([]pair, error) {
 		if target(other).Kind != yaml.MappingNode {
 			return nil, fmt.Errorf("%s:%d: << can merge only a mapping", f.path, other.Line)
 		}
-		if err := f.spend(len(target(other).Content)*stepCost, depth, other.Line); err != nil {
+		if err := f.spend(0, depth, other.Line); err != nil {
 			return nil, err
 		}
 		inherited, err := f.pairs(target(other), depth+1)
