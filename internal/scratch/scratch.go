@@ -3,6 +3,7 @@
 package scratch
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -32,16 +33,20 @@ type Tables struct {
 }
 
 // Create makes Quartz's tables and the ledger. If it fails or is interrupted, it leaves nothing.
-func Create(ctx context.Context, db *sql.DB, dialect schema.Dialect, indexes []schema.Index) (*Tables, error) {
-	t := &Tables{Layout: schema.Layout{Dialect: dialect, Prefix: "qbench_" + strings.ToLower(rand.Text()[:8]) + "_"}, db: db, stopBeating: func() {}}
+func Create(ctx context.Context, db *sql.DB, on Server, source Source) (*Tables, error) {
+	t := &Tables{Layout: schema.Layout{Dialect: on.URL().Dialect(), Prefix: "qbench_" + strings.ToLower(rand.Text()[:8]) + "_"}, db: db, stopBeating: func() {}}
+	copies, err := source.plan(ctx, db, on, t.Layout)
+	if err != nil {
+		return nil, fmt.Errorf("create the tables: %w", err)
+	}
 	// A statement that is given up may still finish on the server, after the clean-up has looked for its table.
-	if err := errors.Join(t.create(context.WithoutCancel(ctx), indexes), ctx.Err()); err != nil {
+	if err := errors.Join(t.create(context.WithoutCancel(ctx), copies, source.indexes), ctx.Err()); err != nil {
 		return nil, errors.Join(fmt.Errorf("create the tables: %w", err), t.Drop(ctx))
 	}
 	return t, nil
 }
 
-func (t *Tables) create(ctx context.Context, indexes []schema.Index) error {
+func (t *Tables) create(ctx context.Context, copies []string, indexes []schema.Index) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	for _, statement := range []string{
@@ -55,6 +60,11 @@ func (t *Tables) create(ctx context.Context, indexes []schema.Index) error {
 		}
 	}
 	t.beat()
+	for _, statement := range copies {
+		if _, err := t.db.ExecContext(ctx, statement); err != nil {
+			return fmt.Errorf("%q: %w", statement, err)
+		}
+	}
 	return t.Apply(ctx, t.db, indexes)
 }
 
@@ -86,11 +96,22 @@ func (t *Tables) Drop(ctx context.Context) error {
 	return nil
 }
 
-func drop(ctx context.Context, db *sql.DB, layout schema.Layout) error {
-	for _, table := range slices.Backward(slices.Concat([]schema.Table{mark, node.Ledger}, schema.Tables())) {
-		if _, err := db.ExecContext(ctx, "DROP TABLE IF EXISTS "+layout.Name(table)); err != nil {
+// drop puts a table off for as long as others can go: a copy may have foreign keys that Quartz's tables lack.
+func drop(ctx context.Context, db *sql.DB, layout schema.Layout) (err error) {
+	fails := func(table schema.Table) bool {
+		_, failure := db.ExecContext(ctx, "DROP TABLE IF EXISTS "+layout.Name(table))
+		err = cmp.Or(err, failure)
+		return failure != nil
+	}
+	left := append(schema.Tables(), node.Ledger)
+	slices.Reverse(left)
+	for len(left) > 0 {
+		before := len(left)
+		err = nil
+		if left = slices.DeleteFunc(left, func(table schema.Table) bool { return !fails(table) }); len(left) == before {
 			return err
 		}
 	}
-	return nil
+	fails(mark)
+	return err
 }

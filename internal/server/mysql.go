@@ -69,6 +69,7 @@ func mysqlFamily(p product, makeData func(ctx context.Context, w workspace, exec
 		// The server runs this before it accepts a connection. Until then root has only the private socket.
 		err := w.write("init.sql", "CREATE USER IF NOT EXISTS root@'%' IDENTIFIED BY '"+password+"';\n"+
 			"GRANT ALL ON *.* TO root@'%' WITH GRANT OPTION;\n"+
+			"SET SESSION collation_server = @@GLOBAL.collation_server;\n"+ // MySQL starts this session with utf8mb3.
 			"CREATE DATABASE IF NOT EXISTS qbench;\n")
 		if err == nil {
 			err = makeData(ctx, w, executable)

@@ -57,14 +57,7 @@ func StartManaged(t testing.TB, kind string) Managed {
 		verifying = "ssl-ca="
 		options.Settings = map[string]string{"ssl_cert": publish("cert.pem", certificates.Server), "ssl_key": publish("key.pem", certificates.ServerKey)}
 	}
-	s, err := server.Start(t.Context(), options)
-	if errors.Is(err, server.ErrUnavailable) {
-		Need(t, kind, err)
-	}
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
-
-	plain, password := s.URL(), rand.Text()
+	plain, password := Start(t, options).URL(), rand.Text()
 	execute(t, plain, strings.Split(fmt.Sprintf(managedAccount[plain.Dialect()], password), "; ")...)
 	_, address := plain.Address()
 	_, port, _ := net.SplitHostPort(address)

@@ -27,18 +27,22 @@ func ApplyQuartzScript(t testing.TB, url dburl.URL) {
 	if !exists {
 		t.Skipf("Quartz has no script for %s", url.Dialect())
 	}
-	jar, err := zip.OpenReader(quartzJar)
-	Need(t, "libquartz2-java", err)
-	defer jar.Close()
-	script, err := fs.ReadFile(jar, "org/quartz/impl/jdbcjobstore/"+name)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var statements []string
-	for statement := range strings.SplitSeq(commentLine.ReplaceAllString(string(script), ""), ";") {
+	for statement := range strings.SplitSeq(commentLine.ReplaceAllString(QuartzScript(t, name), ""), ";") {
 		if statement = strings.TrimSpace(statement); statement != "" {
 			statements = append(statements, statement)
 		}
 	}
 	execute(t, url, statements...)
+}
+
+// QuartzScript returns one of the SQL scripts in Quartz's jar, such as tables_postgres.sql.
+func QuartzScript(t testing.TB, name string) string {
+	t.Helper()
+	jar, err := zip.OpenReader(quartzJar)
+	Need(t, "libquartz2-java", err)
+	defer jar.Close()
+	script, err := fs.ReadFile(jar, "org/quartz/impl/jdbcjobstore/"+name)
+	must(t, err)
+	return string(script)
 }

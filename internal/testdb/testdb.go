@@ -99,12 +99,7 @@ func Get(t testing.TB, kind string) dburl.URL {
 		t.Fatalf("unknown kind of test database %q", kind)
 	}
 	s, err := start()
-	if errors.Is(err, server.ErrUnavailable) {
-		Need(t, kind, err)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	checkStart(t, kind, err)
 	name := fmt.Sprint("test_", databases.Add(1))
 	execute(t, s.URL(), "CREATE DATABASE "+name)
 	if s.URL().Dialect() == schema.Postgres {
@@ -112,6 +107,23 @@ func Get(t testing.TB, kind string) dburl.URL {
 		t.Cleanup(func() { execute(t, s.URL(), "DROP DATABASE "+name+" WITH (FORCE)") })
 	}
 	return s.URL().WithDatabase(name)
+}
+
+// Start returns a server that is the test's own.
+func Start(t testing.TB, options server.Options) *server.Server {
+	t.Helper()
+	s, err := server.Start(t.Context(), options)
+	checkStart(t, options.DB, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+func checkStart(t testing.TB, kind string, err error) {
+	t.Helper()
+	if errors.Is(err, server.ErrUnavailable) {
+		Need(t, kind, err)
+	}
+	must(t, err)
 }
 
 func execute(t testing.TB, url dburl.URL, statements ...string) {

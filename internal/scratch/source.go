@@ -1,0 +1,61 @@
+package scratch
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/qbench/qbench/internal/dburl"
+	"github.com/qbench/qbench/schema"
+)
+
+// Server is where the tables go. A *server.Server is one.
+type Server interface {
+	URL() dburl.URL
+	// Throwaway reports that nobody else has data on it.
+	Throwaway() bool
+}
+
+// Source says what Quartz's tables look like in a run. Make one with Indexes, Like or DDL.
+type Source struct {
+	indexes []schema.Index
+	// originals finds the tables to copy. It is nil if there are none.
+	originals func(ctx context.Context, db *sql.DB, on Server) (originals, error)
+}
+
+// Indexes gives qbench's own tables, with these secondary indexes.
+func Indexes(list []schema.Index) Source { return Source{indexes: list} }
+
+// Like gives empty copies of the tables that Quartz would use with this tablePrefix. It only reads them.
+func Like(prefix string) Source {
+	return Source{originals: func(ctx context.Context, db *sql.DB, on Server) (originals, error) {
+		return findOriginals(ctx, db, schema.Layout{Dialect: on.URL().Dialect(), Prefix: prefix})
+	}}
+}
+
+// DDL gives empty copies of the tables that a migration script makes, whatever their prefix.
+// The script runs once on each server, and only on a throwaway one.
+func DDL(script string) Source {
+	return Source{originals: func(ctx context.Context, db *sql.DB, on Server) (originals, error) {
+		if !on.Throwaway() {
+			return nil, errors.New("a migration script may drop tables, so it runs only on a throwaway server: " +
+				"use --db postgres, mysql, mariadb or sqlite, or --like for tables that exist")
+		}
+		if err := migrateOnce(ctx, db, on.URL().Dialect(), script); err != nil {
+			return nil, err
+		}
+		return findMigrated(ctx, db, on.URL().Dialect())
+	}}
+}
+
+// plan returns the statements that make the copies, if the source has any.
+func (s Source) plan(ctx context.Context, db *sql.DB, on Server, to schema.Layout) ([]string, error) {
+	if s.originals == nil {
+		return nil, nil
+	}
+	from, err := s.originals(ctx, db, on)
+	if err != nil {
+		return nil, err
+	}
+	return copying{db, from, to}.plan(ctx)
+}
