@@ -77,7 +77,7 @@ func (p *Plan) Trigger(id int) Trigger {
 		Live:          g.Type == Once,
 		Priority:      g.priority(),
 		Nonconcurrent: g.Nonconcurrent,
-		Recover:       g.Recovery == nil || *g.Recovery,
+		Recover:       g.Recovers(),
 		Transactional: g.Transactional,
 		Connection:    g.Connection,
 		Fails:         draw(g.seed, whetherFails, first) < g.Fail,

@@ -85,6 +85,9 @@ func (w Workload) Keys() []string {
 		"nonconcurrent", "siblings", "misfire", "recovery", "transactional", "connection", "pause")
 }
 
+// Recovers reports whether its jobs run again if their node fails.
+func (w Workload) Recovers() bool { return w.Recovery == nil || *w.Recovery }
+
 func (w Workload) siblings() int { return max(w.Siblings, 1) }
 
 func (w Workload) misfire() (schedule.Misfire, error) {

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -18,33 +17,31 @@ func runCommand() *cobra.Command {
 	var (
 		options   runner.Options
 		overrides []string
-		engine    string
+		subject   subjectFlags
 		seed      uint64
 		asJSON    bool
 	)
 	cmd := &cobra.Command{
 		Use:   "run [NAME|FILE ...]",
 		Short: "Run scenarios, check them and write a report",
-		Long: "Run built-in scenarios or scenario files. With no names, run the default five; \"all\" runs every built-in.\n\n" +
+		Long: "Run built-in scenarios or scenario files. With no names, run the default five, and acquire-race on Quartz;\n" +
+			"\"all\" runs every built-in.\n\n" +
 			exitCodeHelp,
-		Example:           "  qbench run\n  qbench run node-kill --db mysql --set cluster.nodes=5\n  qbench run peak.yaml --db postgres://app@localhost/staging --out peak",
+		Example: "  qbench run\n  qbench run node-kill --db mysql --set cluster.nodes=5\n  qbench run peak.yaml --db postgres://app@localhost/staging --out peak\n" +
+			"  qbench run steady --engine go,quartz\n  qbench run --db postgres://app@localhost/staging --like QRTZ_ --quartz-config application.yml",
 		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			if engine != "go" {
-				return fmt.Errorf("unknown engine %q: the only one is go", engine)
-			}
 			if cmd.Flags().Changed("seed") && seed == 0 {
 				return errors.New("--seed counts from 1")
 			}
-			suite, err := loadSuite(names, overrides, seed)
+			if err := subject.apply(cmd.Context(), &options); err != nil {
+				return err
+			}
+			suite, err := loadSuite(options.Engines, names, overrides, seed)
 			if err != nil {
 				return err
 			}
-			self, err := os.Executable()
-			if err != nil {
-				return err
-			}
-			options.DB, options.NodeCommand = databaseOf(options.DB), []string{self, "node"}
+			options.DB = databaseOf(options.DB)
 			options.Version, options.Progress = buildVersion(), progress.New(cmd.ErrOrStderr())
 			summary, err := runner.Run(cmd.Context(), suite, options)
 			if len(summary.Runs) > 0 {
@@ -58,16 +55,23 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&options.Image, "image", "", "run the throwaway server in Docker, from this image")
 	flags.BoolVar(&options.AllowLive, "allow-live", false, "put load on a database where a Quartz cluster is checking in")
 	flags.StringVar(&options.Out, "out", "qbench-out", "folder for the results; qbench's earlier results in it are replaced")
-	flags.StringVar(&engine, "engine", "go", "the scheduler under test")
+	subject.register(cmd)
 	flags.StringArrayVar(&overrides, "set", nil, "change a scenario key, as KEY=VALUE with a dotted path; repeatable")
 	flags.Uint64Var(&seed, "seed", 0, "seed of the load and of random faults (default: the scenario's)")
 	flags.BoolVar(&asJSON, "json", false, "print summary.json instead of the table")
 	return cmd
 }
 
-func loadSuite(names, overrides []string, seed uint64) (suite []*scenarios.Scenario, err error) {
+// loadSuite returns each scenario for each engine in turn.
+func loadSuite(engines []runner.Engine, names, overrides []string, seed uint64) (suite []*scenarios.Scenario, err error) {
+	var profiles []scenarios.Engine
+	defaults := scenarios.Defaults()
+	for _, engine := range engines {
+		profile := engine.Profile()
+		profiles, defaults = append(profiles, profile), append(defaults, profile.MoreDefaults...)
+	}
 	if len(names) == 0 {
-		names = scenarios.Defaults()
+		names = defaults
 	}
 	for _, name := range names {
 		expanded := []string{name}
@@ -75,11 +79,11 @@ func loadSuite(names, overrides []string, seed uint64) (suite []*scenarios.Scena
 			expanded = builtinNames()
 		}
 		for _, name := range expanded {
-			scenario, err := scenarios.Load(name, overrides, seed)
+			loaded, err := scenarios.LoadFor(profiles, name, overrides, seed)
 			if err != nil {
 				return nil, err
 			}
-			suite = append(suite, scenario)
+			suite = append(suite, loaded...)
 		}
 	}
 	return suite, nil

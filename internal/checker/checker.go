@@ -34,6 +34,8 @@ type checker struct {
 	violations map[result.Class][]result.Violation
 	// undecided counts the occurrences that came due and that the evidence puts in no class.
 	undecided int64
+	// These count two causes of doubled occurrences.
+	startedTwice, takenForDead int64
 
 	// attempts is scratch space for the occurrence being judged.
 	attempts []attempt

@@ -52,6 +52,7 @@ func (c *checker) whyDoubled(o *occurrence) string {
 	unexplained := c.explainRecoveries(o)
 	switch {
 	case o.ordinaryStarts > 1:
+		c.startedTwice++
 		return "It had more than one ordinary start."
 	case o.history.Transactional && o.ledgerRows > 1:
 		return "The ledger has more than one row for it."
@@ -59,7 +60,8 @@ func (c *checker) whyDoubled(o *occurrence) string {
 		return "It started, but its trigger has not moved past it and will fire it again."
 	case !o.history.Recover && o.recoveryStarts+o.recoveriesOwed > 0:
 		return "It was recovered, though its job opted out of recovery."
-	case c.evidence.complete():
+	case c.evidence.complete() && unexplained != "":
+		c.takenForDead++
 		return unexplained
 	}
 	return ""

@@ -17,9 +17,9 @@ const lifetimeSlack = time.Second
 // A journalPass reads the journal of one process.
 type journalPass struct {
 	*checker
-	index   uint16
-	process *process
-	last    journal.Entry
+	index     uint16
+	process   *process
+	last      journal.Entry
 	openCalls map[int64]journal.Entry
 }
 

@@ -40,7 +40,7 @@ func (c *checker) unjustified(cursor schedule.Cursor, misfire event) string {
 	case readingOf(misfire.detail)-readingOf(misfire.scheduled) <= max(c.record.MisfireThreshold, 0):
 		return "it was not overdue by more than the misfire threshold"
 	case c.clock.shortOf(misfire.detail, misfire.at) > 0:
-		return "the database's clock had not reached the time that the node went by"
+		return c.clockName() + " had not reached the time that the node went by"
 	}
 	return ""
 }

@@ -119,9 +119,9 @@ func (c *checker) exposedTo(a *attempt, d *disturbance) bool {
 	case a.started == never && c.evidence.claims:
 		by = a.claimed + c.record.Lease
 	case a.finished():
-		by += completionGrace
+		by += completionGrace + c.record.Habits.RetryPause
 	}
-	return a.began() <= d.lingers && d.since <= by
+	return a.began() <= d.lingers+c.record.Habits.RetryPause && d.since <= by
 }
 
 // faultDropped reports whether a fault explains an unfinished occurrence whose job opted out of recovery.

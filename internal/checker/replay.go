@@ -50,7 +50,7 @@ func (j *jobReplay) judgeIdle(h *history) {
 
 // replay moves a copy of the trigger's cursor as the engine should have, and judges each position.
 func (j *jobReplay) replay(h *history) {
-	cursor, rest, rowReached := h.Cursor, h.events, false
+	cursor, rest, rowReached, endedByMisfire := h.Cursor, h.events, false, false
 	for !cursor.Next.IsZero() {
 		scheduled := cursor.Next.UnixMilli()
 		if len(rest) == 0 && !j.evidence.tablesWhole && j.clock.due(scheduled) > j.meter.ended {
@@ -67,7 +67,7 @@ func (j *jobReplay) replay(h *history) {
 				for ; !cursor.Next.IsZero() && (moved.Next.IsZero() || cursor.Next.Before(moved.Next)); cursor.Advance(nil) {
 					j.count(&j.counts.Skipped, cursor.Next.UnixMilli())
 				}
-				cursor = moved
+				cursor, endedByMisfire = moved, moved.Next.IsZero()
 				continue
 			}
 		}
@@ -76,7 +76,9 @@ func (j *jobReplay) replay(h *history) {
 		cursor.Advance(nil)
 	}
 	j.judgeUnexpected(h, rest)
-	j.judgeTriggerRow(h, rowReached)
+	if !endedByMisfire || !j.restsCompleted(h) {
+		j.judgeTriggerRow(h, rowReached)
+	}
 }
 
 func (j *jobReplay) judgeExpected(o *occurrence) {
@@ -126,7 +128,7 @@ func (j *jobReplay) judgeStarts(o *occurrence) {
 			continue
 		}
 		if short := j.clock.shortOf(o.scheduled, a.started); short > j.record.EarlyAllowance {
-			message := fmt.Sprintf("Node %d started it at least %v before its time on the database's clock.", a.process.Node, short.Round(time.Microsecond))
+			message := fmt.Sprintf("Node %d started it at least %v before its time on %s.", a.process.Node, short.Round(time.Microsecond), j.clockName())
 			j.report(result.Early, a.started, message, o.about())
 		}
 		if o.history.Nonconcurrent {

@@ -18,11 +18,12 @@ const (
 	waitingState
 	pausedState
 	completeState
+	acquiredState
 )
 
 var stateNames = []string{
 	unknownState: "an unknown state", waitingState: "WAITING", pausedState: "PAUSED", completeState: "COMPLETE",
-	"ACQUIRED", "BLOCKED", "PAUSED_BLOCKED", "ERROR",
+	acquiredState: "ACQUIRED", "BLOCKED", "PAUSED_BLOCKED", "ERROR",
 }
 
 func (s triggerState) String() string { return stateNames[s] }
@@ -98,7 +99,7 @@ func (c *checker) judgeTriggerRow(h *history, reached bool) {
 	if h.row == nil {
 		return
 	}
-	message := stuckState(h.row.state(), h.groupCalls)
+	message := stuckState(c.stateOnceFreed(*h.row, h.events), h.groupCalls)
 	switch {
 	case message != "":
 	case h.removed != never:
@@ -118,12 +119,12 @@ func (c *checker) judgeOccurrenceRows(o *occurrence, expected bool) {
 	for _, e := range o.events {
 		message := ""
 		switch {
-		case e.kind == firedRow:
+		case e.kind == firedRow && !c.leftForPeers(e):
 			message = "Its fired row was left by an owner that is gone."
 		case e.kind == recoveryRow && !expected:
 			message = "A recovery trigger waits for an occurrence that no schedule asked for."
 		case e.kind == recoveryRow:
-			message = stuckState(e.state(), o.history.groupCalls)
+			message = stuckState(c.stateOnceFreed(e, o.events), o.history.groupCalls)
 		}
 		if message != "" {
 			c.reportStuck(message, o.about())

@@ -48,7 +48,9 @@ func (c *checker) stallOf(p *process, fault journal.Fault) (stall journal.Fault,
 	stall = journal.Fault{Impact: journal.Slows, From: fault.From, To: fault.To}
 	switch fault.Impact {
 	case journal.Freezes, journal.CutsOff:
-		stall.To = min(stall.To, c.evictedBy(p, &fault))
+		if !c.record.Habits.NoEviction {
+			stall.To = min(stall.To, c.evictedBy(p, &fault))
+		}
 	case journal.Slows: // A slow peer lets go of each lock, so only one that every transaction takes matters.
 		return stall, c.record.GlobalLock
 	default:

@@ -35,7 +35,7 @@ import (
 //	1010 kill|crash|abandon|stop a
 //	1010..7000 freeze|cut|slow|skew a|all
 //	3000 step -480000                      the database's clock
-//	row 2 WAITING 3000; fired 2@3000 a; recovery 2@3000 WAITING; ledger 2@3000
+//	row 2 WAITING 3000; fired|reserved 2@3000 a; recovery 2@3000 WAITING; ledger 2@3000
 type story struct {
 	name string
 	load loadgen.Workload
@@ -170,6 +170,8 @@ func (s *stage) playRow(verb string, words []string) bool {
 		}
 	case "fired":
 		row.Table, row.State, row.Instance = journal.FiredRow, "EXECUTING", words[0]
+	case "reserved":
+		row.Table, row.State, row.Instance = journal.FiredRow, "ACQUIRED", words[0]
 	case "recovery":
 		row.Table, row.State, row.Recovery = journal.TriggerRow, words[0], true
 	case "ledger":

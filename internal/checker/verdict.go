@@ -37,6 +37,7 @@ func (c *checker) conclude(run *result.Run) {
 	if note := c.durabilityNote(); note != "" {
 		run.Notes = append(run.Notes, note)
 	}
+	run.Notes = append(run.Notes, c.engineNotes()...)
 }
 
 func (c *checker) brokenPromises(run *result.Run) (reasons []string) {

@@ -21,12 +21,22 @@ const (
 	pollEvery    = 2 * time.Millisecond
 )
 
+// Launch is how to start one process that speaks the node protocol.
+type Launch struct {
+	Command []string
+	// Env is added to qbench's own environment.
+	Env []string
+	// Configure is its first command.
+	Configure node.Command
+}
+
+// Launcher is called for each life of a node.
+type Launcher func() (Launch, error)
+
 // Options say how to run the nodes.
 type Options struct {
-	// Command starts a process that speaks the node protocol.
-	Command []string
-	// Configs has one entry for each node.
-	Configs []node.Config
+	// Launchers has one entry for each node.
+	Launchers []Launcher
 	// Journals and logs go into Folder of Out.
 	Out    *outdir.Dir
 	Folder string
@@ -55,7 +65,7 @@ type slot struct {
 
 // New returns a cluster in which nothing runs yet.
 func New(options Options) *Cluster {
-	return &Cluster{options: options, slots: make([]slot, len(options.Configs))}
+	return &Cluster{options: options, slots: make([]slot, len(options.Launchers))}
 }
 
 func (c *Cluster) dir() string { return filepath.Join(c.options.Out.Path(), c.options.Folder) }
@@ -102,7 +112,11 @@ func (c *Cluster) launch(number int) (*process, error) {
 	if p := s.latest(); p.running() {
 		return p, nil
 	}
-	p, err := c.spawn(number, len(s.lives)+1, func(p *process) {
+	launch, err := c.options.Launchers[number-1]()
+	if err != nil {
+		return nil, err
+	}
+	p, err := c.spawn(launch, number, len(s.lives)+1, func(p *process) {
 		if p.exit() == journal.Crashed {
 			c.options.Crashed(fmt.Errorf("node %d ended by itself (%v); %s", number, p.cmd.ProcessState, p.lastWords()))
 		}
@@ -111,7 +125,7 @@ func (c *Cluster) launch(number int) (*process, error) {
 		return nil, err
 	}
 	s.lives = append(s.lives, p)
-	err = p.send(c.options.Configs[number-1].Command())
+	err = p.send(launch.Configure)
 	if s.clock != nil {
 		err = errors.Join(err, p.send(s.clock()))
 	}

@@ -38,7 +38,7 @@ type process struct {
 }
 
 // spawn starts a node's process, and calls onExit once it has ended.
-func (c *Cluster) spawn(number, life int, onExit func(*process)) (*process, error) {
+func (c *Cluster) spawn(launch Launch, number, life int, onExit func(*process)) (*process, error) {
 	name := fmt.Sprintf("node-%d.%d", number, life)
 	var files [2]*os.File
 	for i, extension := range []string{".journal", ".log"} {
@@ -50,13 +50,13 @@ func (c *Cluster) spawn(number, life int, onExit func(*process)) (*process, erro
 		files[i] = file
 	}
 	p := &process{
-		cmd:      exec.Command(c.options.Command[0], c.options.Command[1:]...),
+		cmd:      exec.Command(launch.Command[0], launch.Command[1:]...),
 		commands: make(chan string, mostQueued),
 		exited:   make(chan struct{}),
 		logPath:  filepath.Join(c.dir(), name+".log"),
 		record:   journal.Process{Node: number, Journal: journal.File{Name: name + ".journal"}, Started: journal.Now()},
 	}
-	p.cmd.Stdout, p.cmd.Stderr = files[0], files[1]
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = files[0], files[1], append(os.Environ(), launch.Env...)
 	var err error
 	if p.follower, err = follow(filepath.Join(c.dir(), p.record.Journal.Name)); err != nil {
 		return nil, err

@@ -49,7 +49,11 @@ type Record struct {
 	// WritesLapses is set if the engine writes a Lapse entry whenever a node loses its lease.
 	WritesLapses bool `json:"writes_lapses,omitempty"`
 	// GlobalLock is set if every claim and completion takes one lock, as in row-lock mode.
-	GlobalLock bool `json:"global_lock,omitempty"`
+	GlobalLock bool   `json:"global_lock,omitempty"`
+	Habits     Habits `json:"habits,omitzero"`
+	Advice     Advice `json:"advice,omitzero"`
+	// Notes are sentences on what was assumed, adapted or replaced. They end the verdict's notes.
+	Notes []string `json:"notes,omitempty"`
 
 	Processes []Process     `json:"processes"`
 	Faults    []Fault       `json:"faults,omitempty"`

@@ -30,7 +30,7 @@ func CallCommand(id int64, call loadgen.Call, plan *loadgen.Plan) Command {
 		"job": t.Job, "siblings": strconv.Itoa(t.Siblings), "priority": strconv.Itoa(t.Priority), "misfire": t.Cursor.Misfire.String(),
 		"at_ms": strconv.FormatInt(t.Cursor.Start.UnixMilli(), 10), "end_ms": strconv.FormatInt(t.Cursor.End.UnixMilli(), 10),
 		"nonconcurrent": strconv.FormatBool(t.Nonconcurrent), "recover": strconv.FormatBool(t.Recover),
-		"transactional": strconv.FormatBool(t.Transactional), "fail": strconv.FormatBool(t.Fails),
+		"transactional": strconv.FormatBool(t.Transactional), "connection": strconv.FormatBool(t.Connection), "fail": strconv.FormatBool(t.Fails),
 		"work_ms": formatMillis(t.Work), "data_bytes": strconv.Itoa(t.DataSize),
 	} {
 		command.Args.Set(name, value)
@@ -47,7 +47,8 @@ func readTrigger(a *arguments) loadgen.Trigger {
 			Schedule: schedule.Once(), Misfire: misfire,
 			Start: time.UnixMilli(int64(a.number("at_ms"))), End: time.UnixMilli(int64(a.number("end_ms"))),
 		},
-		Nonconcurrent: a.flag("nonconcurrent"), Recover: a.flag("recover"), Transactional: a.flag("transactional"), Fails: a.flag("fail"),
+		Nonconcurrent: a.flag("nonconcurrent"), Recover: a.flag("recover"), Transactional: a.flag("transactional"),
+		Connection: a.flag("connection"), Fails: a.flag("fail"),
 		Work: a.millis("work_ms"), DataSize: a.int("data_bytes"),
 	}
 }

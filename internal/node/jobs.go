@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,12 +22,15 @@ import (
 
 // The job types. What a job does is in its data, so a node needs no copy of the plan.
 const (
-	workJob   = "qbench.Work"
+	workJob = "qbench.Work"
+	// serialJob is workJob for a non-concurrent job, which Quartz knows by its class alone.
+	serialJob = "qbench.SerialWork"
 	ledgerJob = "qbench.Ledger"
 
-	workKey    = "work_us"
-	failKey    = "fail"
-	payloadKey = "payload"
+	workKey       = "work_us"
+	failKey       = "fail"
+	connectionKey = "connection"
+	payloadKey    = "payload"
 )
 
 // Ledger is the table, beside Quartz's, in which each transactional job writes its occurrence.
@@ -37,6 +41,12 @@ func Definition(t loadgen.Trigger) (engine.Job, engine.Trigger) {
 	job := engine.Job{
 		Key: engine.Key{Name: t.Job, Group: t.Group}, Type: workJob, Data: engine.Data{},
 		Durable: t.Siblings > 1, Nonconcurrent: t.Nonconcurrent, NoRecovery: !t.Recover,
+	}
+	if t.Nonconcurrent {
+		job.Type = serialJob
+	}
+	if t.Connection {
+		job.Data[connectionKey] = "true"
 	}
 	if t.Transactional {
 		job.Type = ledgerJob
@@ -58,7 +68,14 @@ func Definition(t loadgen.Trigger) (engine.Job, engine.Trigger) {
 
 var errPlanned = errors.New("this job is meant to fail")
 
-func work(ctx context.Context, fire *engine.Fire) error {
+func (n *node) work(ctx context.Context, fire *engine.Fire) error {
+	if fire.Value(connectionKey) != "" {
+		conn, err := n.driver.pool.Acquire(ctx)
+		if err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		defer conn.Release(false)
+	}
 	if micros, err := strconv.ParseInt(fire.Value(workKey), 10, 64); err == nil {
 		select {
 		case <-time.After(time.Duration(micros) * time.Microsecond):
@@ -94,9 +111,9 @@ func (n *node) jobs(layout schema.Layout) map[string]engine.JobFunc {
 		}),
 	}[layout.Dialect]
 	return map[string]engine.JobFunc{
-		workJob: work,
+		workJob: n.work, serialJob: n.work,
 		ledgerJob: func(ctx context.Context, fire *engine.Fire) error {
-			err := work(ctx, fire)
+			err := n.work(ctx, fire)
 			if err != nil && !errors.Is(err, errPlanned) {
 				return err
 			}

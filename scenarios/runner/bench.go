@@ -28,10 +28,12 @@ type Options struct {
 	AllowLive bool
 	// Out is the output folder.
 	Out string
-	// NodeCommand starts a node.
-	NodeCommand []string
-	Version     string
-	Progress    *progress.Display
+	// Engines has each that a scenario was loaded for. The first runs those that were loaded for none.
+	Engines []Engine
+	// Tables is nil for qbench's own.
+	Tables   *Tables
+	Version  string
+	Progress *progress.Display
 }
 
 // bench is what the runs of a suite share.
@@ -45,7 +47,7 @@ type bench struct {
 // An error means that the set-up or the reports failed; the summary then has whatever runs took place.
 func Run(ctx context.Context, suite []*scenarios.Scenario, options Options) (summary result.Summary, err error) {
 	b := &bench{Options: options}
-	folders := folderNames(suite)
+	folders := folderNames(suite, len(options.Engines) > 1)
 	if b.out, err = outdir.Open(options.Out); err != nil {
 		return summary, err
 	}
@@ -76,7 +78,7 @@ func Run(ctx context.Context, suite []*scenarios.Scenario, options Options) (sum
 	var failure error
 	for i, r := range runs {
 		if ctx.Err() == nil && failure == nil {
-			b.Progress.Say(fmt.Sprintf("[%d/%d] %s", i+1, len(runs), r.scenario.Name))
+			b.Progress.Say(fmt.Sprintf("[%d/%d] %s", i+1, len(runs), r.title()))
 			failure = r.execute(ctx)
 		}
 		checked := checkFolder(context.WithoutCancel(ctx), b.out.Path(), r.folder)
@@ -100,6 +102,11 @@ func (b *bench) connect(ctx context.Context) (err error) {
 	b.Progress.Say(fmt.Sprintf("Database: %s %s, %s", database.Kind, database.Version, database.Origin))
 	if b.DB == "" && b.server.Kind() == server.SQLite {
 		b.Progress.Say("PostgreSQL was not found, installed or in Docker. On SQLite, scenarios with network, freeze or server faults are skipped; make setup installs the servers.")
+	}
+	for _, engine := range b.Engines {
+		if err := engine.Check(b.server.URL()); err != nil {
+			return err
+		}
 	}
 	if b.server.Throwaway() || b.AllowLive {
 		return nil

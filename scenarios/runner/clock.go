@@ -31,6 +31,8 @@ var clockQueries = map[schema.Dialect]string{
 type clockSampler struct {
 	db      *sql.DB
 	dialect schema.Dialect
+	// local is set where the machine's clock says what is due: for SQLite, which is embedded, and for an engine that goes by it.
+	local   bool
 	cancel  context.CancelFunc
 	done    sync.WaitGroup
 	samples []journal.ClockSample
@@ -47,7 +49,7 @@ func (r *run) sampleClock(abort context.CancelCauseFunc) *clockSampler {
 		}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &clockSampler{db: r.db, dialect: r.tables.Dialect, cancel: cancel}
+	s := &clockSampler{db: r.db, dialect: r.tables.Dialect, local: r.tables.Dialect == schema.SQLite || r.record.Habits.OwnClock, cancel: cancel}
 	s.done.Go(func() {
 		for heard := journal.Now(); ctx.Err() == nil; _ = sleepUntil(ctx, journal.Now()+sampleEvery) {
 			sample, err := s.read(ctx)
@@ -64,7 +66,7 @@ func (r *run) sampleClock(abort context.CancelCauseFunc) *clockSampler {
 func (s *clockSampler) read(ctx context.Context) (sample journal.ClockSample, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
-	if s.dialect == schema.SQLite { // It is embedded, so its clock is the machine's.
+	if s.local {
 		sample.Before, sample.Database, sample.After = journal.Now(), time.Now().UnixMicro(), journal.Now()
 		return sample, nil
 	}

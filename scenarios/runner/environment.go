@@ -25,17 +25,12 @@ func (r *run) environment(ctx context.Context) (result.Environment, error) {
 	env := result.Environment{
 		Version: r.Version, Started: time.Now().UTC().Format(time.RFC3339), Machine: machine(), Database: database,
 		Settings: []result.Setting{
-			{Name: "nodes", Value: strconv.Itoa(c.Nodes)}, {Name: "workers", Value: strconv.Itoa(c.Workers)},
-			{Name: "batch", Value: strconv.Itoa(c.Batch)}, {Name: "locking", Value: c.Locking},
+			{Name: "nodes", Value: strconv.Itoa(c.Nodes)},
 			{Name: "lease", Value: c.Lease.String()}, {Name: "misfire_threshold", Value: c.MisfireThreshold.String()},
-			{Name: "indexes", Value: r.scenario.Indexes.String()},
 		},
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.scenario.Database)) {
 		env.Settings = append(env.Settings, result.Setting{Name: "database." + name, Value: r.scenario.Database[name]})
-	}
-	for _, index := range r.scenario.Indexes.List() {
-		env.Indexes = append(env.Indexes, index.String())
 	}
 	return env, err
 }
@@ -51,8 +46,11 @@ func machine() string {
 	return text
 }
 
-// unsupported says why the scenario cannot run on this database.
+// unsupported says why the scenario cannot run on this engine or database.
 func (r *run) unsupported(ctx context.Context) error {
+	if err := r.engine.Profile().Unsupported(r.scenario); err != nil {
+		return err
+	}
 	if len(r.scenario.Database) > 0 && (!r.server.Throwaway() || r.server.Kind() == server.SQLite) {
 		return errors.New("its database settings need a throwaway PostgreSQL, MySQL or MariaDB server")
 	}

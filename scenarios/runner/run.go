@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -12,21 +13,20 @@ import (
 	"github.com/qbench/qbench/internal/cluster"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/internal/node"
+	"github.com/qbench/qbench/internal/reaper"
 	"github.com/qbench/qbench/internal/scratch"
 	"github.com/qbench/qbench/internal/server"
 	"github.com/qbench/qbench/loadgen"
 	"github.com/qbench/qbench/scenarios"
 )
 
-const (
-	goEngine    = "go"
-	clusterName = "qbench"
-)
+const clusterName = "qbench"
 
 // run is one scenario on its way from set-up to saved evidence.
 type run struct {
 	*bench
 	scenario *scenarios.Scenario
+	engine   Engine
 	folder   string
 	record   journal.Record
 
@@ -41,13 +41,21 @@ type run struct {
 }
 
 func (b *bench) newRun(s *scenarios.Scenario, position int, folder string) *run {
-	return &run{bench: b, scenario: s, folder: folder, record: journal.Record{
-		Position: position, Scenario: s.Name, Description: s.Description, Engine: goEngine, Seed: s.Seed,
+	engine := b.engineOf(s)
+	return &run{bench: b, scenario: s, engine: engine, folder: folder, record: journal.Record{
+		Position: position, Scenario: s.Name, Description: s.Description, Engine: engine.Profile().Name, Seed: s.Seed,
 		Load: s.Load, Duration: s.Duration, Nodes: s.Cluster.Nodes, Lease: s.Cluster.Lease, MisfireThreshold: s.Cluster.MisfireThreshold,
 		Limits: s.Limits, Accept: s.Accept,
 		// This stands until the run has ended, whatever becomes of qbench.
 		Problems: []string{"The suite ended before this scenario had run."},
 	}}
+}
+
+func (r *run) title() string {
+	if r.record.Engine == GoEngine && len(r.Engines) == 1 {
+		return r.scenario.Name
+	}
+	return r.scenario.Name + " on " + r.record.Engine
 }
 
 func (r *run) began() bool { return r.record.Began != 0 }
@@ -103,13 +111,16 @@ func (r *run) withDatabase(ctx context.Context) (err error) {
 	}
 	defer r.db.Close()
 	r.db.SetMaxIdleConns(8)
-	if reason := r.unsupported(ctx); reason != nil {
+	if reason := cmp.Or(r.unsupported(ctx), r.engine.Describe(r.scenario, &r.record)); reason != nil {
 		r.record.Skipped = sentence(reason)
 		r.Progress.Say("  skipped: " + reason.Error())
 		return nil
 	}
 
-	if r.tables, err = scratch.Create(ctx, r.db, r.server.URL().Dialect(), r.scenario.Indexes.List()); err != nil {
+	if r.scenario.Adaptation != "" {
+		r.record.Notes = append(r.record.Notes, r.scenario.Adaptation)
+	}
+	if err := r.createTables(ctx); err != nil {
 		return err
 	}
 	defer func() {
@@ -124,13 +135,22 @@ func (r *run) withDatabase(ctx context.Context) (err error) {
 		}
 		defer r.network.Close()
 	}
-	return r.withNodes(ctx)
+	folder, remove, err := reaper.TempDir("qbench-nodes-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, remove()) }()
+	launchers, err := r.launchers(ctx, folder)
+	if err != nil {
+		return err
+	}
+	return r.withNodes(ctx, launchers)
 }
 
-func (r *run) withNodes(ctx context.Context) (err error) {
+func (r *run) withNodes(ctx context.Context, launchers []cluster.Launcher) (err error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	r.nodes = cluster.New(cluster.Options{Command: r.NodeCommand, Configs: r.nodeConfigs(), Out: r.out, Folder: r.folder, Crashed: abort})
+	r.nodes = cluster.New(cluster.Options{Launchers: launchers, Out: r.out, Folder: r.folder, Crashed: abort})
 	r.clock = r.sampleClock(abort)
 	defer func() {
 		if cause := context.Cause(ctx); cause != nil && err != nil {
@@ -141,7 +161,7 @@ func (r *run) withNodes(ctx context.Context) (err error) {
 		r.record.Clock = r.clock.stop()
 		err = errors.Join(err, sealErr)
 	}()
-	for _, stage := range []func(context.Context) error{r.setUp, r.drive, r.stopNodes, r.audit} {
+	for _, stage := range []func(context.Context) error{r.recordIndexes, r.setUp, r.drive, r.stopNodes, r.audit} {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -149,18 +169,21 @@ func (r *run) withNodes(ctx context.Context) (err error) {
 	return nil
 }
 
-func (r *run) nodeConfigs() []node.Config {
+func (r *run) launchers(ctx context.Context, folder string) (launchers []cluster.Launcher, err error) {
 	c := r.scenario.Cluster
-	configs := make([]node.Config, c.Nodes)
-	for i := range configs {
+	for number := 1; number <= c.Nodes; number++ {
 		url := r.server.URL()
 		if r.network != nil {
-			url = url.Via(r.network.Address(i + 1))
+			url = url.Via(r.network.Address(number))
 		}
-		configs[i] = node.Config{
-			Node: i + 1, URL: url.Reveal(), Prefix: r.tables.Prefix, Cluster: clusterName,
+		launcher, err := r.engine.Launcher(ctx, r.scenario, node.Config{
+			Node: number, URL: url.Reveal(), Prefix: r.tables.Prefix, Cluster: clusterName,
 			Workers: c.Workers, Batch: c.Batch, Locking: c.Locking, Lease: c.Lease, MisfireThreshold: c.MisfireThreshold,
+		}, folder)
+		if err != nil {
+			return nil, err
 		}
+		launchers = append(launchers, launcher)
 	}
-	return configs
+	return launchers, nil
 }

@@ -27,9 +27,12 @@ var ownFiles = []string{scenarioFile, journal.RecordFile, journal.TablesFile}
 var unsafeInFolder = regexp.MustCompile(`[^a-z0-9]+`)
 
 // folderNames gives each run a safe name of its own, also where the file system ignores case.
-func folderNames(suite []*scenarios.Scenario) (folders []string) {
+func folderNames(suite []*scenarios.Scenario, withEngine bool) (folders []string) {
 	for _, scenario := range suite {
 		base := cmp.Or(strings.Trim(fmt.Sprintf("%.60s", unsafeInFolder.ReplaceAllString(strings.ToLower(scenario.Name), "-")), "-"), "run")
+		if withEngine {
+			base += "-" + scenario.Engine
+		}
 		name := base
 		for n := 2; slices.Contains(folders, name); n++ {
 			name = fmt.Sprintf("%s-%d", base, n)
@@ -107,7 +110,7 @@ func Check(ctx context.Context, dir string, folders []string) (result.Summary, e
 func checkFolder(ctx context.Context, dir, folder string) result.Run {
 	run, err := checker.Check(ctx, filepath.Join(dir, folder))
 	if err != nil {
-		run = result.Run{Scenario: folder, Engine: goEngine, Verdict: result.Inconclusive, Reasons: []string{sentence(err)}}
+		run = result.Run{Scenario: folder, Engine: GoEngine, Verdict: result.Inconclusive, Reasons: []string{sentence(err)}}
 	}
 	run.Folder = folder
 	return run

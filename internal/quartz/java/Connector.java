@@ -16,11 +16,14 @@ public final class Connector implements Driver {
   private static volatile Driver driver;
   private static volatile String url;
   private static volatile Properties settings;
+  private static volatile Integer isolation;
 
-  static void configure(String driverClass, String realUrl, Properties realSettings) throws ReflectiveOperationException, SQLException {
-    driver = (Driver) Class.forName(driverClass).getConstructor().newInstance();
-    url = realUrl;
-    settings = realSettings;
+  static void configure(Command configure) throws ReflectiveOperationException, SQLException {
+    driver = (Driver) Class.forName(configure.text("jdbc_driver")).getConstructor().newInstance();
+    url = configure.text("jdbc_url");
+    settings = configure.under("jdbc.");
+    String level = configure.text("isolation");
+    isolation = level.isEmpty() ? null : Connection.class.getField(level).getInt(null);
     DriverManager.registerDriver(new Connector());
   }
 
@@ -28,6 +31,9 @@ public final class Connector implements Driver {
     Connection connection = driver.connect(url, (Properties) settings.clone());
     if (connection == null) {
       throw new SQLException(driver.getClass().getName() + " does not take this kind of URL");
+    }
+    if (isolation != null) {
+      connection.setTransactionIsolation(isolation);
     }
     return connection;
   }

@@ -57,7 +57,7 @@ public final class Node {
 
   /** Returns a scheduler that checks in, but stands by. */
   private static Scheduler start(Command configure) throws ReflectiveOperationException, SQLException, SchedulerException, InterruptedException {
-    Connector.configure(configure.text("jdbc_driver"), configure.text("jdbc_url"), configure.under("jdbc."));
+    Connector.configure(configure);
     awaitDatabase();
     Properties properties = configure.under("quartz.");
     Pool.configure(properties.getProperty("org.quartz.jobStore.dataSource"), (int) configure.number("pool"));

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qbench/qbench/internal/quartz"
+	"github.com/qbench/qbench/internal/quartzconfig"
+	"github.com/qbench/qbench/internal/scratch"
+	"github.com/qbench/qbench/scenarios/runner"
+)
+
+// subjectFlags say what is under test: which schedulers, and on whose tables.
+type subjectFlags struct {
+	engines                           []string
+	command                           string
+	classpath, configs, profiles, env []string
+	like, ddl                         string
+}
+
+func (f *subjectFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.engines, "engine", nil, "the scheduler under test: go, quartz, or go,quartz for both in turn (default go; quartz with --quartz-*, --like or --ddl)")
+	flags.StringVar(&f.command, "engine-command", "", "shell command that starts a node of another scheduler, which --engine may name (docs/nodes.md)")
+	flags.StringArrayVar(&f.classpath, "quartz-classpath", nil, "your Quartz, as jars, folders or a Spring Boot jar; repeatable (default: Debian's)")
+	flags.StringArrayVar(&f.configs, "quartz-config", nil, "your quartz.properties or Spring Boot file; repeatable, and later ones win")
+	flags.StringSliceVar(&f.profiles, "quartz-profile", nil, "Spring profiles that are active in --quartz-config")
+	flags.StringArrayVar(&f.env, "quartz-env", nil, "fill a placeholder of --quartz-config, as NAME=VALUE; repeatable")
+	flags.StringVar(&f.like, "like", "", "run on empty copies of the tables with this prefix, such as QRTZ_, in the database at --db")
+	flags.StringVar(&f.ddl, "ddl", "", "run on the tables that this SQL file makes, on a throwaway server")
+	cmd.MarkFlagsMutuallyExclusive("like", "ddl")
+}
+
+var engineName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,23}$`)
+
+func (f *subjectFlags) forQuartz() bool {
+	return len(f.classpath)+len(f.configs)+len(f.profiles)+len(f.env) > 0
+}
+
+// names returns the engines to run, and refuses a flag that none of them would use.
+func (f *subjectFlags) names() ([]string, error) {
+	names := f.engines
+	switch {
+	case len(names) > 0:
+	case f.command != "":
+		names = []string{"custom"}
+	case f.forQuartz() || f.like != "" || f.ddl != "":
+		names = []string{quartz.Name}
+	default:
+		names = []string{runner.GoEngine}
+	}
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == runner.GoEngine || name == quartz.Name })
+	switch {
+	case len(others) > 0 && f.command == "":
+		return nil, fmt.Errorf("unknown engine %q: use go, quartz or go,quartz, or start another with --engine-command", others[0])
+	case f.command != "" && (len(others) != 1 || !engineName.MatchString(others[0])):
+		return nil, errors.New("with --engine-command, --engine must have one name besides go and quartz, of up to 24 lower-case letters, digits and dashes")
+	case len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names):
+		return nil, errors.New("--engine names an engine twice")
+	case f.forQuartz() && !slices.Contains(names, quartz.Name):
+		return nil, errors.New("the --quartz-* flags need the quartz engine: add it to --engine")
+	case len(f.configs) == 0 && len(f.profiles)+len(f.env) > 0:
+		return nil, errors.New("--quartz-profile and --quartz-env need --quartz-config")
+	}
+	return names, nil
+}
+
+// apply finds the engines and the tables.
+func (f *subjectFlags) apply(ctx context.Context, options *runner.Options) error {
+	names, err := f.names()
+	if err != nil {
+		return err
+	}
+	if options.Tables, err = f.tables(); err != nil {
+		return err
+	}
+	for _, name := range names {
+		engine, err := f.engine(ctx, name)
+		if err != nil {
+			return err
+		}
+		options.Engines = append(options.Engines, engine)
+	}
+	return nil
+}
+
+func (f *subjectFlags) engine(ctx context.Context, name string) (runner.Engine, error) {
+	switch name {
+	case runner.GoEngine:
+		self, err := os.Executable()
+		return runner.Program{Name: name, Command: []string{self, "node"}}, err
+	case quartz.Name:
+		options := quartzconfig.Options{Profiles: f.profiles, Env: map[string]string{}}
+		for _, pair := range f.env {
+			name, value, found := strings.Cut(pair, "=")
+			if !found {
+				return nil, errors.New("write --quartz-env as NAME=VALUE")
+			}
+			options.Env[name] = value
+		}
+		install, err := quartz.Find(ctx, f.classpath)
+		if err != nil {
+			return nil, err
+		}
+		return quartz.New(install, f.configs, options)
+	}
+	// The shell must become the node, or a kill or a freeze would hit only the shell.
+	return runner.Program{Name: name, Command: []string{"/bin/sh", "-c", "exec " + f.command}}, nil
+}
+
+func (f *subjectFlags) tables() (*runner.Tables, error) {
+	switch {
+	case f.like != "":
+		return &runner.Tables{Source: scratch.Like(f.like), Origin: "the tables " + f.like + "*"}, nil
+	case f.ddl != "":
+		script, err := os.ReadFile(f.ddl)
+		if err != nil {
+			return nil, fmt.Errorf("--ddl: %w", err)
+		}
+		return &runner.Tables{Source: scratch.DDL(string(script)), Origin: "the tables of " + f.ddl}, nil
+	}
+	return nil, nil
+}

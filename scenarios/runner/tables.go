@@ -1,0 +1,39 @@
+package runner
+
+import (
+	"context"
+
+	"github.com/qbench/qbench/internal/scratch"
+	"github.com/qbench/qbench/scenarios/result"
+)
+
+// Tables are a user's own, of which each run gets empty copies.
+type Tables struct {
+	scratch.Source
+	// Origin completes "copies of": "the tables QRTZ_*".
+	Origin string
+}
+
+// createTables makes the tables of the run, and records where their shape comes from.
+func (r *run) createTables(ctx context.Context) (err error) {
+	source, profile := scratch.Indexes(r.scenario.Indexes.List()), r.scenario.Indexes.String()
+	if r.Tables != nil {
+		source, profile = r.Tables.Source, "those of "+r.Tables.Origin
+		r.record.Notes = append(r.record.Notes, "The run is on empty copies of "+r.Tables.Origin+", with their indexes in place of the scenario's.")
+	}
+	env := &r.record.Environment
+	env.Settings = append(env.Settings, result.Setting{Name: "indexes", Value: profile})
+	r.tables, err = scratch.Create(ctx, r.db, r.server, source)
+	return err
+}
+
+func (r *run) recordIndexes(ctx context.Context) error {
+	live, err := r.tables.Inspect(ctx, r.db)
+	if err != nil {
+		return err
+	}
+	for _, index := range live.Indexes {
+		r.record.Environment.Indexes = append(r.record.Environment.Indexes, index.String())
+	}
+	return nil
+}
