@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -41,6 +43,8 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			// Ctrl-C also ends a program that reads our output, such as tee. The clean-up must go on without it.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			options.DB = databaseOf(options.DB)
 			options.Version, options.Progress = buildVersion(), progress.New(cmd.ErrOrStderr())
 			summary, err := runner.Run(cmd.Context(), suite, options)

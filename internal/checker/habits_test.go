@@ -16,19 +16,15 @@ func TestHabitsExcuseOnlyWhatTheyName(t *testing.T) {
 		rerun   = "pass recovered=1 rerun=1"
 	)
 	retries, completed := journal.Habits{RetryPause: 3 * time.Second}, journal.Habits{KeepsCompleted: true}
-	acquired, stalls := journal.Habits{LeavesAcquired: true}, journal.Habits{NoEviction: true}
+	acquired := journal.Habits{LeavesAcquired: true}
 	for _, c := range []struct {
 		journal.Habits
 		story
 		with string
 	}{
-		{retries, story{"a completion waits for its retry", once, "1000 a fire; 5000 kill a; 9000 b fire for a", doubled}, rerun},
-		{retries, story{"but not beyond it", once, "1000 a fire; 5100 kill a; 9000 b fire for a", doubled}, doubled},
 		{retries, story{"a check-in waits for its retry", once, "100..200 cut a; 8000 a fire; 9000 b fire for a", doubled}, rerun},
 		{retries, story{"that ends too", once, "100..200 cut a; 8300 a fire; 9000 b fire for a", doubled}, doubled},
 		{retries, story{"no fault at all", once, "1000 a fire; 2000 b fire for a", doubled}, doubled},
-
-		{stalls, story{"a frozen peer keeps the lock", once, "900..15000 freeze c; 1000 a fire; 14000 kill a; 19000 b fire for a", doubled}, rerun},
 
 		{completed, story{"a misfire ends a trigger", misfiring("skip", once), "2000 a misfire; row 0 COMPLETE", "violation skipped=1 stuck=1"}, "pass skipped=1"},
 		{completed, story{"a fire ends it", once, "1000 a fire; row 0 COMPLETE", "violation fired=1 stuck=1"}, "violation fired=1 stuck=1"},
@@ -41,7 +37,6 @@ func TestHabitsExcuseOnlyWhatTheyName(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := newStage(t, c.load).play(c.text)
-			s.record.GlobalLock = true
 			expect(t, s.check(), c.want)
 			s.record.Habits = c.Habits
 			expect(t, s.check(), c.with)

@@ -6,10 +6,8 @@ import "time"
 type Habits struct {
 	// OwnClock is set if nodes go by their machine's clock. The record's clock samples are then of that clock.
 	OwnClock bool `json:"own_clock,omitempty"`
-	// RetryPause is how long a node may wait before it repeats a completion or a check-in.
+	// RetryPause is how long a node may wait before it repeats a check-in that failed.
 	RetryPause time.Duration `json:"retry_pause_ns,omitempty"`
-	// NoEviction is set if a frozen or cut-off node keeps its locks for as long as the fault lasts.
-	NoEviction bool `json:"no_eviction,omitempty"`
 	// KeepsCompleted is set if a trigger that a misfire leaves with no next time keeps its row, in COMPLETE.
 	KeepsCompleted bool `json:"keeps_completed,omitempty"`
 	// LeavesAcquired is set if a graceful stop leaves what the node had acquired, but not fired, for a peer to free.

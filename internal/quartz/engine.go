@@ -134,9 +134,9 @@ func (e *Engine) Describe(s *scenarios.Scenario, record *journal.Record) error {
 	if s.Cluster.Lease < failureMargin+2*time.Millisecond {
 		return errors.New("cluster.lease must be above 7.5s for Quartz, which adds that much to two check-in intervals")
 	}
-	record.EarlyAllowance, record.GlobalLock = headStart+e.millis(windowKey), true
+	record.EarlyAllowance, record.WritesCompletions = headStart+e.millis(windowKey), true
 	record.Habits = journal.Habits{
-		OwnClock: true, RetryPause: e.millis(retryKey), NoEviction: true, KeepsCompleted: true, LeavesAcquired: true, RecoveryIsOptIn: true,
+		OwnClock: true, RetryPause: e.millis(retryKey), KeepsCompleted: true, LeavesAcquired: true, RecoveryIsOptIn: true,
 	}
 	record.Advice = e.advice(s)
 	record.Notes = append(record.Notes, e.config.Notes...)

@@ -43,7 +43,7 @@ func (Program) Check(dburl.URL) error { return nil }
 // Describe implements Engine.
 func (p Program) Describe(s *scenarios.Scenario, record *journal.Record) error {
 	c := s.Cluster
-	record.WritesLapses, record.GlobalLock = p.Name == GoEngine, c.Locking == scenarios.RowLock
+	record.WritesLapses, record.WritesCompletions = p.Name == GoEngine, p.Name == GoEngine
 	record.Environment.Settings = append(record.Environment.Settings, []result.Setting{
 		{Name: "workers", Value: strconv.Itoa(c.Workers)}, {Name: "batch", Value: strconv.Itoa(c.Batch)}, {Name: "locking", Value: c.Locking},
 	}...)

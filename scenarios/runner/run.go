@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"sync"
 
 	"github.com/qbench/qbench/chaos"
 	"github.com/qbench/qbench/internal/cluster"
@@ -47,7 +48,7 @@ func (b *bench) newRun(s *scenarios.Scenario, position int, folder string) *run 
 		Load: s.Load, Duration: s.Duration, Nodes: s.Cluster.Nodes, Lease: s.Cluster.Lease, MisfireThreshold: s.Cluster.MisfireThreshold,
 		Limits: s.Limits, Accept: s.Accept,
 		// This stands until the run has ended, whatever becomes of qbench.
-		Problems: []string{"The suite ended before this scenario had run."},
+		Problems: []string{"The suite ended before this scenario did."},
 	}}
 }
 
@@ -87,7 +88,7 @@ func (r *run) execute(ctx context.Context) error {
 		r.record.Problems, err = []string{"The run was interrupted."}, nil
 	case err != nil:
 		r.record.Problems = append(r.record.Problems, sentence(err))
-		if r.began() && !errors.Is(err, errDatabaseGone) {
+		if r.began() && !errors.Is(err, ErrDatabaseGone) {
 			err = nil
 		}
 	}
@@ -149,9 +150,12 @@ func (r *run) withDatabase(ctx context.Context) (err error) {
 
 func (r *run) withNodes(ctx context.Context, launchers []cluster.Launcher) (err error) {
 	ctx, abort := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { abort(r.watchDatabase(ctx)) })
+	defer watching.Wait()
 	defer abort(nil)
 	r.nodes = cluster.New(cluster.Options{Launchers: launchers, Out: r.out, Folder: r.folder, Crashed: abort})
-	r.clock = r.sampleClock(abort)
+	r.clock = r.sampleClock()
 	defer func() {
 		if cause := context.Cause(ctx); cause != nil && err != nil {
 			err = cause

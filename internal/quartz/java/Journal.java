@@ -11,9 +11,14 @@ final class Journal {
 
   private Journal() {}
 
+  /** Microseconds on the monotonic clock that all processes share. */
+  static long now() {
+    return System.nanoTime() / 1000;
+  }
+
   /** Reads the clock under the lock, which keeps the lines in time order. */
   static synchronized void write(String kind, String fields) {
-    String line = kind + ' ' + System.nanoTime() / 1000 + (fields.isEmpty() ? "" : " ") + fields + '\n';
+    String line = kind + ' ' + now() + (fields.isEmpty() ? "" : " ") + fields + '\n';
     try {
       OUT.write(line.getBytes(StandardCharsets.UTF_8));
     } catch (IOException e) {

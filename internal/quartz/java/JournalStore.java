@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import org.quartz.JobDetail;
 import org.quartz.JobPersistenceException;
+import org.quartz.Trigger.CompletedExecutionInstruction;
 import org.quartz.impl.jdbcjobstore.JobStoreTX;
 import org.quartz.spi.OperableTrigger;
 import org.quartz.spi.TriggerFiredBundle;
@@ -18,13 +19,13 @@ public final class JournalStore extends JobStoreTX {
 
   @Override
   public List<OperableTrigger> acquireNextTriggers(long noLaterThan, int most, long window) throws JobPersistenceException {
-    long began = System.nanoTime();
+    long began = Journal.now();
     List<OperableTrigger> acquired = null;
     try {
       acquired = super.acquireNextTriggers(noLaterThan, most, window);
       return acquired;
     } finally {
-      Journal.write("acquire", (System.nanoTime() - began) / 1000 + (acquired == null ? " 0 failed" : " " + acquired.size() + " ok"));
+      Journal.write("acquire", (Journal.now() - began) + (acquired == null ? " 0 failed" : " " + acquired.size() + " ok"));
     }
   }
 
@@ -37,6 +38,13 @@ public final class JournalStore extends JobStoreTX {
       Journal.write("claim", occurrence.name + occurrence.failed);
     }
     return fired;
+  }
+
+  /** Quartz repeats a completion until it commits. */
+  @Override
+  public void triggeredJobComplete(OperableTrigger trigger, JobDetail job, CompletedExecutionInstruction instruction) {
+    super.triggeredJobComplete(trigger, job, instruction);
+    Completions.committed(trigger.getFireInstanceId());
   }
 
   @Override

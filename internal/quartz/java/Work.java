@@ -32,6 +32,7 @@ public class Work implements Job {
     } catch (SQLException | InterruptedException e) {
       throw new JobExecutionException(e);
     } finally {
+      Completions.open(context.getFireInstanceId());
       Journal.write("end", occurrence.name + ' ' + Journal.outcome(ok) + occurrence.failed);
     }
   }
