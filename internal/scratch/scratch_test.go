@@ -2,7 +2,6 @@ package scratch
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,22 +15,12 @@ import (
 	"github.com/qbench/qbench/schema"
 )
 
-func TestMain(m *testing.M) { testdb.Main(m) }
-
 type database struct {
-	*testing.T
-	db      *sql.DB
+	fixture
 	dialect schema.Dialect
 }
 
-func open(t *testing.T, url dburl.URL) database {
-	db, err := url.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
-	return database{t, db, url.Dialect()}
-}
+func openDatabase(t *testing.T, url dburl.URL) database { return database{open(t, url), url.Dialect()} }
 
 func (d database) exec(format string, args ...any) {
 	d.Helper()
@@ -42,7 +31,7 @@ func (d database) exec(format string, args ...any) {
 
 func (d database) create() *Tables {
 	d.Helper()
-	tables, err := Create(d.Context(), d.db, d.dialect, nil)
+	tables, err := Create(d.Context(), d.db, d, Indexes(nil))
 	if err != nil {
 		d.Fatal(err)
 	}
@@ -69,7 +58,7 @@ func (d database) names() (names []string) {
 func TestCleanDropsOnlyMarkedTablesOfEndedRuns(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, url dburl.URL) {
 		t.Parallel()
-		d := open(t, url)
+		d := openDatabase(t, url)
 		d.exec("CREATE TABLE qbench_aaaaaaaa_RUN (SCHED_NAME INT)")
 		d.exec("CREATE TABLE qbench_aaaaaaaa_LOCKS (SCHED_NAME INT)")
 		d.exec("CREATE TABLE app_RUN (%s INT)", markColumn)
@@ -95,10 +84,10 @@ func TestCleanDropsOnlyMarkedTablesOfEndedRuns(t *testing.T) {
 }
 
 func TestInterruptedCreateLeavesNothing(t *testing.T) {
-	d := open(t, testdb.Get(t, server.SQLite))
+	d := openDatabase(t, testdb.Get(t, server.SQLite))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Create(ctx, d.db, d.dialect, nil); !errors.Is(err, context.Canceled) || len(d.names()) > 0 {
+	if _, err := Create(ctx, d.db, d, Indexes(nil)); !errors.Is(err, context.Canceled) || len(d.names()) > 0 {
 		t.Errorf("got %v and the tables %q", err, d.names())
 	}
 }
@@ -106,7 +95,7 @@ func TestInterruptedCreateLeavesNothing(t *testing.T) {
 func TestRefuseLive(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, url dburl.URL) {
 		t.Parallel()
-		d := open(t, url)
+		d := openDatabase(t, url)
 		want := func(what string, refused bool, whileWatching func()) {
 			t.Helper()
 			err := RefuseLive(t.Context(), d.db, d.dialect, func(time.Duration) { whileWatching() })
@@ -132,7 +121,7 @@ func TestRefuseLive(t *testing.T) {
 }
 
 func TestRefuseLiveLooksInEverySchema(t *testing.T) {
-	d := open(t, testdb.Get(t, server.Postgres))
+	d := openDatabase(t, testdb.Get(t, server.Postgres))
 	d.exec("CREATE SCHEMA quartz")
 	d.exec("CREATE TABLE quartz.state AS SELECT %d AS last_checkin_time, 60000 AS checkin_interval", time.Now().UnixMilli())
 	if err := RefuseLive(t.Context(), d.db, d.dialect, nil); err == nil {
