@@ -17,6 +17,7 @@ var debianJars = map[string]string{
 	"/usr/share/java/slf4j-api.jar":           "libslf4j-java",
 	"/usr/share/java/slf4j-simple.jar":        "libslf4j-java",
 	"/usr/share/java/postgresql.jar":          "libpostgresql-jdbc-java",
+	"/usr/share/java/HikariCP.jar":            "libhikaricp-java",
 	"/usr/share/java/mariadb-java-client.jar": "libmariadb-java",
 }
 
