@@ -49,5 +49,5 @@ lint: ## Run go vet and golangci-lint, which is installed if missing
 bench: ## Run the Go benchmarks (PKG=./store/...)
 	go test -p 1 -run '^$$' -bench . -benchmem $(PKG)
 
-setup: ## Install the optional servers on Debian or Ubuntu
+setup: ## Install the optional servers, a JDK and Quartz on Debian or Ubuntu
 	@.ci/setup

@@ -165,7 +165,7 @@ func (r *run) withNodes(ctx context.Context, launchers []cluster.Launcher) (err 
 		r.record.Clock = r.clock.stop()
 		err = errors.Join(err, sealErr)
 	}()
-	for _, stage := range []func(context.Context) error{r.recordIndexes, r.setUp, r.drive, r.stopNodes, r.audit} {
+	for _, stage := range []func(context.Context) error{r.recordIndexes, r.addLockRows, r.setUp, r.drive, r.stopNodes, r.audit} {
 		if err := stage(ctx); err != nil {
 			return err
 		}

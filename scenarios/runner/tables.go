@@ -2,9 +2,11 @@ package runner
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/qbench/qbench/internal/scratch"
 	"github.com/qbench/qbench/scenarios/result"
+	"github.com/qbench/qbench/schema"
 )
 
 // Tables are a user's own, of which each run gets empty copies.
@@ -24,6 +26,13 @@ func (r *run) createTables(ctx context.Context) (err error) {
 	env := &r.record.Environment
 	env.Settings = append(env.Settings, result.Setting{Name: "indexes", Value: profile})
 	r.tables, err = scratch.Create(ctx, r.db, r.server, source)
+	return err
+}
+
+// addLockRows makes the rows that a cluster in service has. Quartz nodes that start together fail over inserting them.
+func (r *run) addLockRows(ctx context.Context) error {
+	_, err := r.db.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (SCHED_NAME, LOCK_NAME) VALUES ('%s', 'TRIGGER_ACCESS'), ('%[2]s', 'STATE_ACCESS')",
+		r.tables.Name(schema.Locks), clusterName))
 	return err
 }
 
