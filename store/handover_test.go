@@ -72,8 +72,8 @@ func runGoNode(holdFile string) error {
 		if fire.Job.PersistData {
 			fire.Job.Data["count"] = strconv.Itoa(count + 1)
 		}
-		fmt.Print("done ", run)
-		return nil
+		_, err := fmt.Print("done ", run)
+		return err
 	}
 	clusters, ctx := errgroup.WithContext(context.Background())
 	for _, cluster := range []string{"text", "serialized"} {

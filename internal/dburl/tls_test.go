@@ -152,3 +152,17 @@ func TestViaKeepsThePasswordOfAFile(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestJavaReadsTheTrustStore(t *testing.T) {
+	keytool, err := exec.LookPath("keytool")
+	testdb.Need(t, "a JDK", err)
+	bundle := filepath.Join(t.TempDir(), "bundle.pem")
+	must(t, os.WriteFile(bundle, append(testdb.NewCertificates(t).Authority, testdb.NewCertificates(t).Authority...), 0o600))
+	j, err := parse(t, "mysql://u@h/db?ssl-ca="+bundle).JDBC(t.Context(), dburl.MySQLDriver, t.TempDir())
+	must(t, err)
+	listing, err := exec.Command(keytool, "-list", "-keystore", strings.TrimPrefix(j.Properties["trustCertificateKeyStoreUrl"], "file://"),
+		"-storetype", j.Properties["trustCertificateKeyStoreType"], "-storepass", j.Properties["trustCertificateKeyStorePassword"]).CombinedOutput()
+	if err != nil || bytes.Count(listing, []byte("trustedCertEntry")) != 2 {
+		t.Errorf("%v: %s", err, listing)
+	}
+}

@@ -40,7 +40,7 @@ func isBlank(token string) bool {
 
 // unquote returns the name that a token stands for.
 func unquote(token string) string {
-	if len(token) < 2 || !strings.Contains("\"`'[", token[:1]) {
+	if len(token) < 2 || !strings.ContainsAny(token[:1], "\"`'[") {
 		return token
 	}
 	mark := token[len(token)-1:]
