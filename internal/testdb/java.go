@@ -24,16 +24,24 @@ var debianJars = map[string]string{
 // DebianDrivers are the JDBC drivers on the class path that CompileJava returns.
 var DebianDrivers = map[schema.Dialect]dburl.JavaDriver{schema.Postgres: dburl.PostgresDriver, schema.MySQL: dburl.MariaDBDriver}
 
-// CompileJava compiles a source file against Debian's Quartz and JDBC drivers, and returns the class path to run it.
-func CompileJava(t testing.TB, source string) string {
+// NeedQuartz skips a test that runs the quartz engine, unless a JDK and Debian's jars are installed.
+func NeedQuartz(t testing.TB) {
 	t.Helper()
 	_, err := exec.LookPath("javac")
 	Need(t, "a JDK", err)
-	classes := t.TempDir()
-	entries := []string{classes}
 	for jar, debianPackage := range debianJars {
 		_, err := os.Stat(jar)
 		Need(t, debianPackage, err)
+	}
+}
+
+// CompileJava compiles a source file against Debian's Quartz and JDBC drivers, and returns the class path to run it.
+func CompileJava(t testing.TB, source string) string {
+	t.Helper()
+	NeedQuartz(t)
+	classes := t.TempDir()
+	entries := []string{classes}
+	for jar := range debianJars {
 		entries = append(entries, jar)
 	}
 	classPath := strings.Join(entries, string(filepath.ListSeparator))
