@@ -14,9 +14,18 @@ import (
 
 // NewDriver returns the store's driver for a database.
 func NewDriver(url dburl.URL) (dialect.Driver, error) {
-	return map[schema.Dialect]func(string) (dialect.Driver, error){
-		schema.Postgres: postgres.NewDriver, schema.MySQL: mysql.NewDriver, schema.SQLite: sqlite.NewDriver,
-	}[url.Dialect()](url.DSN())
+	switch url.Dialect() {
+	case schema.MySQL:
+		return mysql.NewDriver(url.DSN())
+	case schema.SQLite:
+		return sqlite.NewDriver(url.DSN())
+	default:
+		config, err := url.PostgresConfig()
+		if err != nil {
+			return nil, err
+		}
+		return postgres.NewDriverWithConfig(config), nil
+	}
 }
 
 // starvable is a driver whose pool for jobs and API calls can be emptied, as greedy jobs would.

@@ -29,6 +29,12 @@ func NewDriver(url string) (dialect.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
+	return NewDriverWithConfig(config), nil
+}
+
+// NewDriverWithConfig is [NewDriver] for settings that a URL cannot hold, such as a TLS server name.
+func NewDriverWithConfig(config *pgxpool.Config) dialect.Driver {
+	config = config.Copy()
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)
 	if conn.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
@@ -36,7 +42,7 @@ func NewDriver(url string) (dialect.Driver, error) {
 	}
 	db := stdlib.OpenDB(*conn)
 	db.SetMaxIdleConns(0)
-	return driver{config, db}, nil
+	return driver{config, db}
 }
 
 func (driver) Dialect() schema.Dialect      { return schema.Postgres }
