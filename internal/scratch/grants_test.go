@@ -45,6 +45,8 @@ func TestOrdinaryAccounts(t *testing.T) {
 
 			admin.must(schema.Layout{Dialect: m.URL.Dialect(), Prefix: "ENGINE_"}.Apply(admin.Context(), admin.db, schema.Stock.Indexes()))
 			admin.exec(narrow)
+			_, address := m.URL.Address()
+			app.url = m.URL.Via(strings.Replace(address, "localhost", "127.0.0.1", 1))
 			runEngine(app, "ENGINE_")
 		})
 	}
