@@ -8,7 +8,7 @@ import (
 	"github.com/qbench/qbench/internal/journal"
 )
 
-// Only transactional jobs use the pool, so only they can show that it is taken: they pile up.
+// Jobs that use the pool show that it is taken: they pile up. A scheduler that shares it with them falls silent instead.
 var starvePool = fault{
 	kind: "starve-pool", keys: []string{"node", "for"}, impact: journal.Slows,
 	inject: func(ctx context.Context, in *injection) error {
@@ -29,12 +29,22 @@ var starvePool = fault{
 		if err == nil {
 			sleepUntil(ctx, (in.record.From+in.until())/2)
 			waiting := in.tally().InFlight
-			in.watch(ctx, func() { waiting = min(waiting, in.tally().InFlight) })
-			if waiting > usual {
+			var silence stillness
+			in.watch(ctx, func() {
+				t := in.tally()
+				waiting = min(waiting, t.InFlight)
+				if t.running > t.frozen {
+					silence.see(t.successes())
+				}
+			})
+			switch {
+			case waiting > usual:
 				in.conclude(true, "jobs in flight rose from at most %d to at least %d, while %s went through",
 					usual, waiting, count(in.tally().Checkins-before.Checkins, "check-in"))
-			} else {
-				in.conclude(false, "no jobs piled up; the load needs transactional jobs, and the node free workers")
+			case silence.length() > in.Lease/2: // A healthy node checks in more often than that.
+				in.conclude(true, "no claim or check-in succeeded for %v", silence.length())
+			default:
+				in.conclude(false, "no jobs piled up; the load needs jobs that are transactional or hold a connection, and the node free workers")
 			}
 		}
 		return errors.Join(err, in.each(func(node int) error { return in.node(node).starved.leave(holding(node, false)) }))

@@ -79,7 +79,7 @@ thresholds: {recovered: 1}
 }
 
 func TestQuartzFiresEarlyUnderSkew(t *testing.T) {
-	s := quartzSandbox(t, "duration: 4s\ncluster: {nodes: 1}\nload: [{type: simple, triggers: 10, every: 500ms}]\nfaults: [{at: 0s, fault: skew, by: 8m, for: 3s}]")
+	s := quartzSandbox(t, "duration: 5s\ncluster: {nodes: 1}\nload: [{type: simple, triggers: 1, every: 400ms}]\nfaults: [{at: 0s, fault: skew, by: 8m}]")
 	_, err := faketime.Find()
 	testdb.Need(t, "libfaketime", err)
 	s.useDatabase(server.Postgres)
