@@ -29,6 +29,7 @@ const (
 	delegateKey  = "org.quartz.jobStore.driverDelegateClass"
 	textDataKey  = "org.quartz.jobStore.useProperties"
 	threadsKey   = "org.quartz.threadPool.threadCount"
+	nameKey      = "org.quartz.scheduler.instanceName"
 	idKey        = "org.quartz.scheduler.instanceId"
 	batchKey     = "org.quartz.scheduler.batchTriggerAcquisitionMaxCount"
 	windowKey    = "org.quartz.scheduler.batchTriggerAcquisitionFireAheadTimeWindow"
@@ -126,6 +127,7 @@ func (e *Engine) properties(c scenarios.Cluster) map[string]string {
 	properties := maps.Clone(e.config.Properties)
 	maps.Copy(properties, scenarioProperties(c))
 	properties[textDataKey] = "true"
+	delete(properties, nameKey)
 	return properties
 }
 

@@ -114,7 +114,7 @@ func (e *Engine) configure(c scenarios.Cluster, config node.Config, dialect sche
 		properties[delegateKey], timeoutUnit = cmp.Or(properties[delegateKey], postgresDelegate), time.Second
 	}
 	maps.Copy(properties, map[string]string{
-		"org.quartz.scheduler.instanceName": config.Cluster, "org.quartz.jobStore.class": "qbench.JournalStore",
+		nameKey: config.Cluster, "org.quartz.jobStore.class": "qbench.JournalStore",
 		"org.quartz.jobStore.tablePrefix": config.Prefix, "org.quartz.jobStore.dataSource": dataSource,
 	})
 	add("quartz.", properties)
