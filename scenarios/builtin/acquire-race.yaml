@@ -1,9 +1,9 @@
 name: acquire-race
-description: With no fault at all, four nodes race for a backlog of due triggers
+description: With no fault at all, five nodes race for a backlog of due triggers
 duration: 10s
 drain: 90s
-cluster: {nodes: 4}
+cluster: {nodes: 5}
 load:
   # Each comes due again at once, so a node that read a trigger just before a peer fired it finds it waiting.
   # Quartz then fires it twice, unless it acquires within its lock: --set cluster.locking=row-lock.
-  - {type: cron, triggers: 4000, cron: "* * * * * ?"}
+  - {type: cron, triggers: 6000, cron: "* * * * * ?"}
