@@ -38,8 +38,7 @@ func TestMain(m *testing.M) {
 		err = build()
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		panic(err)
 	}
 	// These tests look for the processes and folders of servers, which a container would hide.
 	os.Setenv("DOCKER_HOST", "unix://"+filepath.Join(dir, "no-docker.sock"))

@@ -103,8 +103,8 @@ func TestTakeoverNeedsALapse(t *testing.T) {
 func TestOnlyAnUncompletedRunMayBeRepeated(t *testing.T) {
 	const late, doubled = "pass recovered=1 rerun=1", "violation doubled=1"
 	const ended, again = "1000 a fire;", "; 19000 b fire for a" // It ends at 1021.
-	completed := func(at, until time.Duration) string {
-		return fmt.Sprintf("%d a says completed %d;", at, (began + until*time.Millisecond).Microseconds())
+	completed := func(at, until int64) string {
+		return fmt.Sprintf("%d a says completed %d;", at, (began + time.Duration(until)*time.Millisecond).Microseconds())
 	}
 	tell(t, func(s *stage) { s.record.WritesLapses, s.record.WritesCompletions = true, true }, []story{
 		{"completed just before the kill", once, ended + completed(1030, 1022) + "1031 kill a" + again, doubled},
