@@ -126,7 +126,7 @@ func (c *checker) exposedTo(a *attempt, d *disturbance) bool {
 	case a.finished():
 		by += completionGrace
 	}
-	return a.began() <= d.lingers && d.since <= by
+	return a.began() <= d.lingers+c.record.Habits.RetryPause && d.since <= by
 }
 
 // faultDropped reports whether a fault explains an unfinished occurrence whose job opted out of recovery.

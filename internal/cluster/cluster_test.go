@@ -22,8 +22,11 @@ func newCluster(t *testing.T, nodes int, script string) (*Cluster, chan error) {
 	out, err := outdir.Open(t.TempDir())
 	must(t, err)
 	crashes := make(chan error, 100)
+	launcher := func() (Launch, error) {
+		return Launch{Command: []string{"/bin/sh", "-c", script}, Configure: node.Config{}.Command()}, nil
+	}
 	c := New(Options{
-		Command: []string{"/bin/sh", "-c", script}, Configs: make([]node.Config, nodes), Out: out, Folder: "run",
+		Launchers: slices.Repeat([]Launcher{launcher}, nodes), Out: out, Folder: "run",
 		Crashed: func(err error) { crashes <- err },
 	})
 	t.Cleanup(func() {

@@ -49,7 +49,11 @@ type Record struct {
 	// WritesLapses is set if the engine writes a Lapse entry whenever a node loses its lease.
 	WritesLapses bool `json:"writes_lapses,omitempty"`
 	// WritesCompletions is set if the nodes write completed entries.
-	WritesCompletions bool `json:"writes_completions,omitempty"`
+	WritesCompletions bool   `json:"writes_completions,omitempty"`
+	Habits            Habits `json:"habits,omitzero"`
+	Advice            Advice `json:"advice,omitzero"`
+	// Notes are sentences on what was assumed, adapted or replaced. They end the verdict's notes.
+	Notes []string `json:"notes,omitempty"`
 
 	Processes []Process     `json:"processes"`
 	Faults    []Fault       `json:"faults,omitempty"`

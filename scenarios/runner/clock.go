@@ -25,6 +25,8 @@ var clockQueries = map[schema.Dialect]string{
 type clockSampler struct {
 	db      *sql.DB
 	dialect schema.Dialect
+	// local is set where the machine's clock says what is due: for SQLite, which is embedded, and for an engine that goes by it.
+	local   bool
 	cancel  context.CancelFunc
 	done    sync.WaitGroup
 	samples []journal.ClockSample
@@ -32,7 +34,7 @@ type clockSampler struct {
 
 func (r *run) sampleClock() *clockSampler {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &clockSampler{db: r.db, dialect: r.tables.Dialect, cancel: cancel}
+	s := &clockSampler{db: r.db, dialect: r.tables.Dialect, local: r.tables.Dialect == schema.SQLite || r.record.Habits.OwnClock, cancel: cancel}
 	s.done.Go(func() {
 		for ; ctx.Err() == nil; _ = sleepUntil(ctx, journal.Now()+sampleEvery) {
 			if sample, err := s.read(ctx); err == nil {
@@ -46,7 +48,7 @@ func (r *run) sampleClock() *clockSampler {
 func (s *clockSampler) read(ctx context.Context) (sample journal.ClockSample, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
-	if s.dialect == schema.SQLite { // It is embedded, so its clock is the machine's.
+	if s.local {
 		sample.Before, sample.Database, sample.After = journal.Now(), time.Now().UnixMicro(), journal.Now()
 		return sample, nil
 	}

@@ -107,7 +107,10 @@ func runSuite(t *testing.T, db string, command []string, suite ...*scenarios.Sce
 			t.Logf("%s:\n%.3000s", filepath.Base(name), read(t, name))
 		}
 	})
-	summary, err := runner.Run(t.Context(), suite, runner.Options{DB: db, Out: out, NodeCommand: command, Progress: progress.New(&said)})
+	summary, err := runner.Run(t.Context(), suite, runner.Options{
+		DB: db, Out: out, Progress: progress.New(&said),
+		Engines: []runner.Engine{runner.Program{Name: runner.GoEngine, Command: command}},
+	})
 	return summary, out, err
 }
 

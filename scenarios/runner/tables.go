@@ -1,0 +1,48 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/qbench/qbench/internal/scratch"
+	"github.com/qbench/qbench/scenarios/result"
+	"github.com/qbench/qbench/schema"
+)
+
+// Tables are a user's own, of which each run gets empty copies.
+type Tables struct {
+	scratch.Source
+	// Origin completes "copies of": "the tables QRTZ_*".
+	Origin string
+}
+
+// createTables makes the tables of the run, and records where their shape comes from.
+func (r *run) createTables(ctx context.Context) (err error) {
+	source, profile := scratch.Indexes(r.scenario.Indexes.List()), r.scenario.Indexes.String()
+	if r.Tables != nil {
+		source, profile = r.Tables.Source, "those of "+r.Tables.Origin
+		r.record.Notes = append(r.record.Notes, "The run is on empty copies of "+r.Tables.Origin+", with their indexes in place of the scenario's.")
+	}
+	env := &r.record.Environment
+	env.Settings = append(env.Settings, result.Setting{Name: "indexes", Value: profile})
+	r.tables, err = scratch.Create(ctx, r.db, r.server, source)
+	return err
+}
+
+// addLockRows makes the rows that a cluster in service has. Quartz nodes that start together fail over inserting them.
+func (r *run) addLockRows(ctx context.Context) error {
+	_, err := r.db.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s (SCHED_NAME, LOCK_NAME) VALUES ('%s', 'TRIGGER_ACCESS'), ('%[2]s', 'STATE_ACCESS')",
+		r.tables.Name(schema.Locks), clusterName))
+	return err
+}
+
+func (r *run) recordIndexes(ctx context.Context) error {
+	live, err := r.tables.Inspect(ctx, r.db)
+	if err != nil {
+		return err
+	}
+	for _, index := range live.Indexes {
+		r.record.Environment.Indexes = append(r.record.Environment.Indexes, index.String())
+	}
+	return nil
+}
