@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 )
@@ -138,12 +139,21 @@ func (d *Dir) Check(names ...string) error {
 }
 
 // Clear removes the files that qbench wrote and nobody has changed since, and the folders that it made, if then empty.
-func (d *Dir) Clear() error {
+func (d *Dir) Clear() error { return d.clear(func(string) bool { return true }) }
+
+// ClearFolder is Clear for one folder and what is in it.
+func (d *Dir) ClearFolder(folder string) error {
+	return d.clear(func(name string) bool { return strings.HasPrefix(name+"/", folder+"/") })
+}
+
+func (d *Dir) clear(wanted func(name string) bool) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var errs []error
 	for _, name := range slices.Backward(d.manifest.names()) { // A folder sorts before its content.
-		errs = append(errs, d.remove(name))
+		if wanted(name) {
+			errs = append(errs, d.remove(name))
+		}
 	}
 	return d.wrap(errors.Join(append(errs, d.manifest.compact())...))
 }

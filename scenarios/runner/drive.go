@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,6 +29,9 @@ func (r *run) drive(ctx context.Context) error {
 	showing, stopShowing := context.WithCancel(ctx)
 	var shown sync.WaitGroup
 	shown.Go(func() { r.showProgress(showing) })
+	if r.usage != nil {
+		shown.Go(func() { *r.usage = r.sampleUsage(showing) })
+	}
 	defer func() {
 		r.record.Ended = max(journal.Now(), r.record.Began)
 		stopShowing()
@@ -80,7 +84,7 @@ func (r *run) call(ctx context.Context, call loadgen.Call) error {
 // drain waits until the tables owe nothing. What they still owe when the time is up is pending.
 func (r *run) drain(ctx context.Context) error {
 	patience := r.scenario.Drain
-	if len(r.scenario.Faults) > 0 {
+	if slices.ContainsFunc(r.record.Faults, func(f journal.Fault) bool { return f.Kind != "latency" || f.Impact != journal.Slows }) {
 		// Rows of a dead node are stuck only if its peers have had time to find it dead.
 		patience = max(patience, 3*r.scenario.Cluster.Lease)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/qbench/qbench/internal/server"
 	"github.com/qbench/qbench/loadgen"
 	"github.com/qbench/qbench/scenarios"
+	"github.com/qbench/qbench/scenarios/result"
 )
 
 const clusterName = "qbench"
@@ -39,12 +40,14 @@ type run struct {
 	clock   *clockSampler
 	plan    *loadgen.Plan
 	calls   int64
+	// usage is measured unless it is nil.
+	usage *result.Usage
 }
 
 func (b *bench) newRun(s *scenarios.Scenario, position int, folder string) *run {
 	engine := b.engineOf(s)
 	return &run{bench: b, scenario: s, engine: engine, folder: folder, record: journal.Record{
-		Position: position, Scenario: s.Name, Description: s.Description, Engine: engine.Profile().Name, Seed: s.Seed,
+		Position: position, Scenario: s.Name, Description: s.Description, Engine: engine.Profile().Name, Seed: s.Seed, Repeat: s.Repeat,
 		Load: s.Load, Duration: s.Duration, Nodes: s.Cluster.Nodes, Lease: s.Cluster.Lease, MisfireThreshold: s.Cluster.MisfireThreshold,
 		Limits: s.Limits, Accept: s.Accept,
 		// This stands until the run has ended, whatever becomes of qbench.
