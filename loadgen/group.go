@@ -31,6 +31,10 @@ func (g *group) prepare() (err error) {
 	if g.rule, err = g.misfire(); err != nil || g.Type != Cron {
 		return err
 	}
+	if g.Replay != nil {
+		g.shared, err = g.moveCron()
+		return err
+	}
 	cron, err := g.parseCron()
 	if err != nil {
 		return err
@@ -42,10 +46,12 @@ func (g *group) prepare() (err error) {
 
 // cursor returns the begun cursor of a job's triggers, and whether they are idle.
 func (g *group) cursor(job int) (cursor schedule.Cursor, idle bool) {
-	end := g.start.Add(g.duration)
+	end, jobs := g.start.Add(g.duration), int64(g.size+g.siblings()-1)/int64(g.siblings())
+	if g.Replay != nil {
+		return g.replayCursor(job, int(jobs))
+	}
 	switch g.Type {
 	case Simple:
-		jobs := int64(g.size+g.siblings()-1) / int64(g.siblings())
 		if offset := time.Duration(g.Every.Milliseconds()*int64(job)/jobs) * time.Millisecond; offset < g.duration {
 			return g.begin(schedule.Every(g.Every), offset, end), false
 		}

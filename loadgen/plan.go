@@ -15,11 +15,11 @@ type Trigger struct {
 	Name, Group, Job string
 	// The job's triggers have the ids from FirstSibling up to FirstSibling+Siblings-1.
 	FirstSibling, Siblings int
-	// Cursor has begun. Unless the trigger is idle, it has no fire at or after the end of the load.
+	// Cursor has begun. Unless the trigger is idle, it has no fire at or after the end of the load that is Due.
 	Cursor schedule.Cursor
 	// Idle is set for a trigger with no fire within the load. It is due long after, and must stay untouched.
 	Idle bool
-	// Filler is set for a trigger of an idle workload, which is the same whatever the plan's start.
+	// Filler is set for a trigger of an idle workload, or an idle one of a replay, which is the same whatever the plan's start.
 	Filler bool
 	// Live is set for a trigger that is not loaded beforehand: it exists only if a schedule call stores it.
 	Live     bool
@@ -28,6 +28,9 @@ type Trigger struct {
 	Nonconcurrent, Recover, Transactional, Connection, Fails bool
 	Work                                                     time.Duration
 	DataSize                                                 int
+
+	// rests is set if a fire long after the run follows its last of the load.
+	rests bool
 }
 
 // Plan is a load laid out in time. It computes triggers on demand, and is safe for concurrent use.
@@ -36,7 +39,7 @@ type Plan struct {
 	size   int
 }
 
-// NewPlan lays out a load that begins at start, which it rounds down to a millisecond.
+// NewPlan lays out a load that begins at start, which it rounds down to a millisecond. A replay needs one from Align.
 func NewPlan(load []Workload, seed uint64, start time.Time, duration time.Duration) (*Plan, error) {
 	if err := Validate(load, duration); err != nil {
 		return nil, err
@@ -73,7 +76,7 @@ func (p *Plan) Trigger(id int) Trigger {
 		Siblings:      min(g.siblings(), g.first+g.size-first),
 		Cursor:        cursor,
 		Idle:          idle,
-		Filler:        g.Type == Idle,
+		Filler:        g.Type == Idle || idle && g.Replay != nil,
 		Live:          g.Type == Once,
 		Priority:      g.priority(),
 		Nonconcurrent: g.Nonconcurrent,
@@ -83,6 +86,7 @@ func (p *Plan) Trigger(id int) Trigger {
 		Fails:         draw(g.seed, whetherFails, first) < g.Fail,
 		Work:          g.WorkDistribution.quantile(g.Work, draw(g.seed, howLong, first)),
 		DataSize:      g.Data,
+		rests:         !idle && cursor.End.IsZero(),
 	}
 }
 

@@ -69,6 +69,9 @@ func (w Workload) validate(duration time.Duration) error {
 
 func (w Workload) validateTiming(duration time.Duration) error {
 	triggers := field.Between("triggers", w.Triggers, 1, maxTriggers)
+	if w.Replay != nil || w.Type == CalendarInterval || w.Type == DailyInterval {
+		return cmp.Or(triggers, w.validateReplay(duration))
+	}
 	switch w.Type {
 	case Simple:
 		return cmp.Or(triggers, field.Between("every", w.Every, time.Millisecond, maxEvery), wholeMillis("every", w.Every))
@@ -92,10 +95,8 @@ func (w Workload) validateTiming(duration time.Duration) error {
 func (w Workload) validateMisfireFits() error {
 	cursor := schedule.Cursor{Schedule: schedule.Once(), Start: time.Unix(1, 0)}
 	var err error
-	if w.Type == Cron {
-		if cursor.Schedule, err = w.parseCron(); err != nil {
-			return err
-		}
+	if w.Type == Cron || w.Type == CalendarInterval || w.Type == DailyInterval {
+		cursor.Schedule = everySecond // These types have the same rules.
 	}
 	if cursor.Misfire, err = w.misfire(); err == nil {
 		err = cursor.Validate()
@@ -129,13 +130,15 @@ func wholeMillis(key string, d time.Duration) error {
 
 // firesPerTrigger estimates how often each trigger fires, to hold a load against its limit.
 func (w Workload) firesPerTrigger(duration time.Duration) float64 {
-	switch w.Type {
-	case Simple:
-		return float64(duration) / float64(w.Every)
-	case Cron:
-		return w.cronFires(duration)
-	case Idle:
+	switch {
+	case w.Type == Idle, w.Replay != nil && w.Replay.At >= duration:
 		return 0
+	case w.Replay != nil && w.Replay.Fires > 0:
+		return min(float64(w.Replay.Fires), float64(duration/time.Millisecond))
+	case w.Type == Cron:
+		return w.cronFires(duration)
+	case w.Type != Once && w.Type != Burst:
+		return float64(duration) / float64(w.Every)
 	default:
 		return 1
 	}

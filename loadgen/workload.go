@@ -19,10 +19,14 @@ const (
 	Once   Type = "once"   // once each, scheduled through the API during the run
 	Burst  Type = "burst"  // once each, all at the same instant
 	Idle   Type = "idle"   // long after the run
+
+	// These are only for a replay, and fire at a fixed interval.
+	CalendarInterval Type = "calendar-interval"
+	DailyInterval    Type = "daily-interval"
 )
 
 // Types lists the workload types.
-func Types() []Type { return []Type{Simple, Cron, Once, Burst, Idle} }
+func Types() []Type { return []Type{Simple, Cron, Once, Burst, Idle, CalendarInterval, DailyInterval} }
 
 // Workload is one item of a scenario's load. Keys says which fields its type uses.
 type Workload struct {
@@ -38,6 +42,7 @@ type Workload struct {
 	// Cancel is the fraction of triggers that are unscheduled again.
 	Cancel float64       `yaml:"cancel,omitempty" json:"cancel,omitempty"`
 	At     time.Duration `yaml:"at,omitempty" json:"at,omitempty"`
+	Replay *Replay       `yaml:"replay,omitempty" json:"replay,omitempty"`
 
 	// Work is how long a job runs, on average.
 	Work             time.Duration `yaml:"work,omitempty" json:"work,omitempty"`
@@ -72,11 +77,14 @@ const defaultPriority = 5
 // Keys lists the keys that a workload of this type takes, or nil if the type is unknown.
 func (w Workload) Keys() []string {
 	own := map[Type][]string{
-		Simple: {"triggers", "every"},
-		Cron:   {"triggers", "cron", "zone"},
+		Simple: {"triggers", "every", "replay"},
+		Cron:   {"triggers", "cron", "zone", "replay"},
 		Once:   {"rate", "delay", "cancel"},
 		Burst:  {"triggers", "at"},
 		Idle:   {"triggers"},
+
+		CalendarInterval: {"triggers", "every", "replay"},
+		DailyInterval:    {"triggers", "every", "replay"},
 	}[w.Type]
 	if own == nil {
 		return nil

@@ -42,7 +42,13 @@ func (c *checker) replayJob(first int, events []event) (triggers int) {
 func (j *jobReplay) judgeIdle(h *history) {
 	j.judgeUnexpected(h, h.events)
 	j.judgeTriggerRow(h, true)
-	if due := h.Cursor.Next.UnixMilli(); !h.waitsFor(due) && j.evidence.complete() {
+	if due := h.Cursor.Next.UnixMilli(); !h.waitsFor(due) {
+		j.reportMislaid(h, due)
+	}
+}
+
+func (j *jobReplay) reportMislaid(h *history, due int64) {
+	if j.evidence.complete() {
 		j.counts.Expected++
 		j.report(result.Lost, j.meter.ended, "It is not due until long after the run, but its row is gone or has moved.", h.about(due, nil))
 	}
@@ -51,7 +57,7 @@ func (j *jobReplay) judgeIdle(h *history) {
 // replay moves a copy of the trigger's cursor as the engine should have, and judges each position.
 func (j *jobReplay) replay(h *history) {
 	cursor, rest, rowReached, endedByMisfire := h.Cursor, h.events, false, false
-	for !cursor.Next.IsZero() {
+	for h.Due(cursor.Next) {
 		scheduled := cursor.Next.UnixMilli()
 		if len(rest) == 0 && !j.evidence.tablesWhole && j.clock.due(scheduled) > j.meter.ended {
 			break // The run was cut short, and nothing is known of what follows.
@@ -76,6 +82,12 @@ func (j *jobReplay) replay(h *history) {
 		cursor.Advance(nil)
 	}
 	j.judgeUnexpected(h, rest)
+	if !cursor.Next.IsZero() && !h.Due(cursor.Next) {
+		rowReached = rowReached || h.waitsFor(cursor.Next.UnixMilli())
+		if h.row == nil {
+			j.reportMislaid(h, cursor.Next.UnixMilli())
+		}
+	}
 	if !endedByMisfire || !j.restsCompleted(h) {
 		j.judgeTriggerRow(h, rowReached)
 	}

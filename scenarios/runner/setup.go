@@ -39,7 +39,7 @@ func (r *run) setUp(ctx context.Context) error {
 	defer loader.Close()
 	client := engine.NewClient(loader)
 
-	if err := r.replan(time.Now()); err != nil {
+	if err := r.replan(r.align(time.Now())); err != nil {
 		return err
 	}
 	if fillers := r.count(isFiller); fillers > 0 {
@@ -79,7 +79,7 @@ func (r *run) loadAhead(ctx context.Context, client *engine.Client) error {
 			return err
 		}
 		now := time.UnixMicro(sample.Database)
-		start := now.Add(lead).Truncate(time.Millisecond).UTC()
+		start := r.align(now.Add(lead).Truncate(time.Millisecond).UTC())
 		began := (sample.Before+sample.After)/2 + start.Sub(now)
 		if err := r.replan(start); err != nil {
 			return err
@@ -104,6 +104,10 @@ func (r *run) loadAhead(ctx context.Context, client *engine.Client) error {
 			return err
 		}
 	}
+}
+
+func (r *run) align(earliest time.Time) time.Time {
+	return loadgen.Align(r.scenario.Load, earliest, r.scenario.Duration)
 }
 
 func (r *run) replan(start time.Time) (err error) {
@@ -159,7 +163,7 @@ func (r *run) settleTables(ctx context.Context) error {
 	if verb == "" {
 		return nil
 	}
-	for _, table := range []schema.Table{schema.JobDetails, schema.Triggers, schema.SimpleTriggers} {
+	for _, table := range []schema.Table{schema.JobDetails, schema.Triggers, schema.SimpleTriggers, schema.CronTriggers, schema.SimpropTriggers} {
 		if _, err := r.db.ExecContext(ctx, verb+r.tables.Name(table)); err != nil {
 			return err
 		}
