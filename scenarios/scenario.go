@@ -38,6 +38,8 @@ type Scenario struct {
 	Engine string `yaml:"-"`
 	// Adaptation is a sentence on how a built-in was changed for the engines of its suite.
 	Adaptation string `yaml:"-"`
+	// Repeat is its round in a repeated suite, from 1.
+	Repeat int `yaml:"-"`
 }
 
 // Cluster sets up the nodes.

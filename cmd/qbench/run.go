@@ -21,6 +21,7 @@ func runCommand() *cobra.Command {
 		overrides []string
 		subject   subjectFlags
 		seed      uint64
+		repeat    int
 		asJSON    bool
 	)
 	cmd := &cobra.Command{
@@ -43,6 +44,9 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if suite, err = scenarios.Repeat(suite, repeat); err != nil {
+				return err
+			}
 			// Ctrl-C also ends a program that reads our output, such as tee. The clean-up must go on without it.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			options.DB = databaseOf(options.DB)
@@ -62,6 +66,7 @@ func runCommand() *cobra.Command {
 	subject.register(cmd)
 	flags.StringArrayVar(&overrides, "set", nil, "change a scenario key, as KEY=VALUE with a dotted path; repeatable")
 	flags.Uint64Var(&seed, "seed", 0, "seed of the load and of random faults (default: the scenario's)")
+	flags.IntVar(&repeat, "repeat", 1, "run the scenarios this many times over, as qbench compare needs")
 	flags.BoolVar(&asJSON, "json", false, "print summary.json instead of the table")
 	return cmd
 }

@@ -122,6 +122,8 @@ func (p *journalPass) add(entry *journal.Entry) error {
 		return p.addCall(call, entry.At, entry.Outcome)
 	case journal.Lapse:
 		p.process.lapses = append(p.process.lapses, entry.At)
+	case journal.Statements:
+		p.meter.sent(entry.At, entry.Count)
 	case journal.Clock, journal.Stopped:
 	}
 	return nil

@@ -23,7 +23,7 @@ type meter struct {
 	timeline                        timeline
 	startsByNode                    []int64
 	startsInWindow, offeredInWindow int64
-	checkinFailures                 int64
+	statements, checkinFailures     int64
 	checkinGap                      time.Duration
 }
 
@@ -71,6 +71,13 @@ func (m *meter) started(node int, at, late time.Duration) {
 	}
 }
 
+// sent leaves out the statements with which nodes start and wait for the load.
+func (m *meter) sent(at time.Duration, statements int64) {
+	if at > m.record.Began {
+		m.statements += statements
+	}
+}
+
 // offered counts an occurrence, and reports whether it came due before the run ended.
 func (m *meter) offered(due time.Duration) bool {
 	if due > m.ended {
@@ -91,6 +98,9 @@ func (m *meter) report(run *result.Run) {
 	run.DurationMS = result.Millis(m.window)
 	run.FiresPerSecond = perSecond(m.startsInWindow, m.window)
 	run.OfferedPerSecond = perSecond(m.offeredInWindow, m.window)
+	if m.starts() > 0 {
+		run.StatementsPerFire = float64(m.statements) / float64(m.starts())
+	}
 	run.AcquireMS, run.LatenessMS = result.PercentilesOf(m.acquire), result.PercentilesOf(m.lateness)
 	run.CheckinFailures, run.CheckinGapMS = m.checkinFailures, result.Millis(m.checkinGap)
 	run.Phases, run.Timeline = m.phases.report(m.span), m.timeline.report(m.span)

@@ -82,6 +82,6 @@ func (t *tally) add(entry *journal.Entry) {
 		t.returns++
 	case journal.Clock:
 		t.ClockOffset = time.UnixMilli(entry.NowMS).Sub(time.Now().Add(entry.At - journal.Now()))
-	case journal.Claim, journal.Misfire, journal.Body, journal.Completed, journal.Call, journal.Stopped:
+	case journal.Claim, journal.Misfire, journal.Body, journal.Completed, journal.Call, journal.Statements, journal.Stopped:
 	}
 }

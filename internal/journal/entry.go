@@ -23,6 +23,7 @@ const (
 	Call
 	Return
 	Clock
+	Statements
 	Stopped
 )
 
@@ -54,6 +55,8 @@ type Entry struct {
 	// Until is a reading of Now.
 	Until time.Duration
 	Fires int
+	// Count is the statements sent since the last entry of its kind.
+	Count int64
 	ID    int64
 	Op    string
 }
@@ -70,6 +73,7 @@ const (
 	tookField
 	untilField
 	firesField
+	countField
 	idField
 	opField
 )
@@ -77,7 +81,8 @@ const (
 var fieldNames = [...]string{
 	subjectField: "trigger or group", scheduledField: "scheduled time", nowField: "clock reading",
 	instanceField: "instance", failedField: "failed instance", outcomeField: "outcome",
-	tookField: "duration", untilField: "moment", firesField: "number of fires", idField: "call id", opField: "operation",
+	tookField: "duration", untilField: "moment", firesField: "number of fires", countField: "count",
+	idField: "call id", opField: "operation",
 }
 
 // A layout lists what follows the word and the time on a line.
@@ -88,21 +93,22 @@ type layout struct {
 }
 
 var layouts = [...]layout{
-	Ready:     {"ready", []field{instanceField}, nil},
-	Checkin:   {"checkin", []field{outcomeField}, []Outcome{OK, Failed}},
-	Acquire:   {"acquire", []field{tookField, firesField, outcomeField}, []Outcome{OK, Failed}},
-	Claim:     {"claim", []field{subjectField, scheduledField, failedField}, nil},
-	Misfire:   {"misfire", []field{subjectField, scheduledField, nowField}, nil},
-	Start:     {"start", []field{subjectField, scheduledField, failedField}, nil},
-	Body:      {"body", []field{subjectField, scheduledField, failedField}, nil},
-	End:       {"end", []field{subjectField, scheduledField, outcomeField, failedField}, []Outcome{OK, Failed, Cancelled}},
-	Completed: {"completed", []field{untilField}, nil},
-	Requeue:   {"requeue", []field{instanceField, firesField}, nil},
-	Lapse:     {"lapse", nil, nil},
-	Call:      {"call", []field{idField, opField, subjectField}, nil},
-	Return:    {"return", []field{idField, outcomeField}, []Outcome{OK, Absent, Failed, Unknown}},
-	Clock:     {"clock", []field{nowField}, nil},
-	Stopped:   {"stopped", nil, nil},
+	Ready:      {"ready", []field{instanceField}, nil},
+	Checkin:    {"checkin", []field{outcomeField}, []Outcome{OK, Failed}},
+	Acquire:    {"acquire", []field{tookField, firesField, outcomeField}, []Outcome{OK, Failed}},
+	Claim:      {"claim", []field{subjectField, scheduledField, failedField}, nil},
+	Misfire:    {"misfire", []field{subjectField, scheduledField, nowField}, nil},
+	Start:      {"start", []field{subjectField, scheduledField, failedField}, nil},
+	Body:       {"body", []field{subjectField, scheduledField, failedField}, nil},
+	End:        {"end", []field{subjectField, scheduledField, outcomeField, failedField}, []Outcome{OK, Failed, Cancelled}},
+	Completed:  {"completed", []field{untilField}, nil},
+	Requeue:    {"requeue", []field{instanceField, firesField}, nil},
+	Lapse:      {"lapse", nil, nil},
+	Call:       {"call", []field{idField, opField, subjectField}, nil},
+	Return:     {"return", []field{idField, outcomeField}, []Outcome{OK, Absent, Failed, Unknown}},
+	Clock:      {"clock", []field{nowField}, nil},
+	Statements: {"statements", []field{countField}, nil},
+	Stopped:    {"stopped", nil, nil},
 }
 
 var outcomeWords = [...]string{OK: "ok", Failed: "failed", Cancelled: "cancelled", Absent: "absent", Unknown: "unknown"}

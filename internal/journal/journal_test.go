@@ -21,6 +21,7 @@ var everyLine = []struct {
 }{
 	{"ready 0 node-1", journal.Entry{Kind: journal.Ready, Instance: "node-1"}},
 	{"checkin 7 failed", journal.Entry{Kind: journal.Checkin, At: 7 * time.Microsecond, Outcome: journal.Failed}},
+	{"statements 0 17", journal.Entry{Kind: journal.Statements, Count: 17}},
 	{"completed 0 1500", journal.Entry{Kind: journal.Completed, Until: 1500 * time.Microsecond}},
 	{"acquire 0 1500 20 ok", journal.Entry{Kind: journal.Acquire, Took: 1500 * time.Microsecond, Fires: 20, Outcome: journal.OK}},
 	{"claim 0 t 100", journal.Entry{Kind: journal.Claim, Subject: "t", Scheduled: 100}},

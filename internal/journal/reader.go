@@ -101,6 +101,9 @@ func (e *Entry) set(f field, word string) (ok bool) {
 	case firesField:
 		fires, err := strconv.Atoi(word)
 		e.Fires, ok = fires, err == nil && fires >= 0
+	case countField:
+		e.Count, ok = parseNumber(word)
+		ok = ok && e.Count >= 0
 	case idField:
 		e.ID, ok = parseNumber(word)
 	case opField:

@@ -29,6 +29,8 @@ type Record struct {
 	Description string `json:"description,omitempty"`
 	Engine      string `json:"engine"`
 	Seed        uint64 `json:"seed"`
+	// Repeat counts from 1 in a suite that was repeated.
+	Repeat int `json:"repeat,omitempty"`
 	// Skipped says why the scenario could not run here. Little else is then set.
 	Skipped string `json:"skipped,omitempty"`
 

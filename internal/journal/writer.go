@@ -72,6 +72,8 @@ func (e *Entry) AppendText(line []byte) ([]byte, error) {
 			line, ok = appendNumber(line, e.Took.Microseconds()), e.Took >= 0
 		case firesField:
 			line, ok = appendNumber(line, int64(e.Fires)), e.Fires >= 0
+		case countField:
+			line, ok = appendNumber(line, e.Count), e.Count >= 0
 		case idField:
 			line = appendNumber(line, e.ID)
 		case opField:

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/qbench/qbench/engine"
@@ -30,7 +31,8 @@ func PlainStore(ctx context.Context, driver dialect.Driver, options store.Option
 const (
 	// reconnectFor lets a node that starts during an outage wait it out.
 	reconnectFor = time.Minute
-	driftReports = 100 * time.Millisecond
+	// reportEvery bounds how stale the journal is on a drifting clock, and on the count of statements.
+	reportEvery = 100 * time.Millisecond
 	// stopTimeout leaves it to the harness to give up on a stop.
 	stopTimeout = 24 * time.Hour
 )
@@ -43,6 +45,7 @@ type node struct {
 	scheduler   *engine.Scheduler
 	calls       sync.WaitGroup
 	uncompleted uncompleted
+	statements  atomic.Int64
 	// broken gets the first failure to write the journal. Without one the node must not go on.
 	broken chan error
 }
@@ -90,7 +93,7 @@ func (n *node) serve(lines *bufio.Scanner, open OpenStore) error {
 	var stopErr error
 	var background sync.WaitGroup
 	background.Go(func() { stopErr = n.scheduler.Run(running) })
-	background.Go(func() { n.reportDrift(running) })
+	background.Go(func() { n.keepReporting(running) })
 	if err := n.obey(lines); err != nil {
 		return err
 	}
@@ -98,6 +101,7 @@ func (n *node) serve(lines *bufio.Scanner, open OpenStore) error {
 	n.calls.Wait()
 	stop()
 	background.Wait()
+	n.reportStatements()
 	if stopErr == nil {
 		n.record(journal.Entry{Kind: journal.Stopped})
 	}
@@ -124,7 +128,7 @@ func (n *node) configure(config Config, open OpenStore) error {
 		if err != nil {
 			return err
 		}
-		n.driver = &starvable{Driver: driver}
+		n.driver = &starvable{Driver: countingDriver{driver, &n.statements}}
 		if opened, err = open(context.Background(), n.driver, options, &n.clock); err == nil {
 			break
 		}
@@ -171,12 +175,13 @@ func (n *node) reportClock() {
 	n.record(journal.Entry{Kind: journal.Clock, NowMS: n.clock.Wall().UnixMilli()})
 }
 
-func (n *node) reportDrift(ctx context.Context) {
-	for ticks := time.Tick(driftReports); ; {
+func (n *node) keepReporting(ctx context.Context) {
+	for ticks := time.Tick(reportEvery); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
+			n.reportStatements()
 			if n.clock.drifts() {
 				n.reportClock()
 			}

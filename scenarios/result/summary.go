@@ -14,10 +14,12 @@ type Summary struct {
 
 // Run is the outcome of one scenario on one engine.
 type Run struct {
-	Scenario    string  `json:"scenario"`
-	Description string  `json:"description,omitempty"`
-	Engine      string  `json:"engine"`
-	Verdict     Verdict `json:"verdict"`
+	Scenario    string `json:"scenario"`
+	Description string `json:"description,omitempty"`
+	Engine      string `json:"engine"`
+	// Repeat counts from 1 in a suite that was repeated, and is 0 in any other.
+	Repeat  int     `json:"repeat,omitempty"`
+	Verdict Verdict `json:"verdict"`
 	// Reasons say, in whole sentences, why the verdict is not a pass.
 	Reasons []string `json:"reasons,omitempty"`
 	// Notes qualify any verdict: an accepted violation, a setting that explains one.
@@ -35,6 +37,8 @@ type Run struct {
 
 	FiresPerSecond   float64 `json:"fires_per_second"`
 	OfferedPerSecond float64 `json:"offered_per_second"`
+	// StatementsPerFire is the SQL statements that the nodes sent for each start, or 0 if they do not count them.
+	StatementsPerFire float64 `json:"statements_per_fire,omitempty"`
 	// FailoverMS is the longest time from a fault to the start of a recovery that it caused.
 	FailoverMS      float64     `json:"failover_ms"`
 	Failovers       []Failover  `json:"failovers,omitempty"`
@@ -110,6 +114,11 @@ type Threshold struct {
 	// AtLeast is set where the limit is a floor, not a ceiling.
 	AtLeast bool `json:"at_least,omitempty"`
 	Met     bool `json:"met"`
+	// NoSamples is set if there was nothing to measure.
+	NoSamples bool `json:"no_samples,omitempty"`
+	// Phase is the Limit's, and WorstPhase the one among those that Measured comes from.
+	Phase      string `json:"phase,omitempty"`
+	WorstPhase string `json:"worst_phase,omitempty"`
 }
 
 // Fault is an injected fault as it really happened.

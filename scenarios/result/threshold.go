@@ -1,9 +1,10 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,90 +15,107 @@ import (
 type Limit struct {
 	Name  string  `json:"name"`
 	Value float64 `json:"value"`
+	// Phase is empty for the whole run. Else the limit holds in each phase that it names, as "during" or "after kill" do.
+	Phase string `json:"phase,omitempty"`
 }
 
-const (
-	unitMillis = "ms"
-	unitRate   = "/s"
-	unitCount  = ""
-)
+var phaseSelector = regexp.MustCompile(`^(steady|before|(during|after)( \S+)*)$`)
 
-// A figure is something that a Limit can bound.
-type figure struct {
-	unit    string
-	atLeast bool
-	measure func(*Run) (value float64, sampled bool)
-}
-
-var figures = allFigures()
-
-func allFigures() map[string]figure {
-	count := func(class func(*Counts) int64) func(*Run) (float64, bool) {
-		return func(r *Run) (float64, bool) { return float64(class(&r.Counts)), r.Counts.Expected > 0 }
-	}
-	all := map[string]figure{
-		"failover":    {unitMillis, false, func(r *Run) (float64, bool) { return r.FailoverMS, len(r.Failovers) > 0 }},
-		"checkin_gap": {unitMillis, false, func(r *Run) (float64, bool) { return r.CheckinGapMS, r.CheckinGapMS > 0 }},
-		"checkin_failures": {unitCount, false, func(r *Run) (float64, bool) {
-			return float64(r.CheckinFailures), r.CheckinFailures > 0 || r.CheckinGapMS > 0
-		}},
-		"skipped":          {unitCount, false, count(func(c *Counts) int64 { return c.Skipped })},
-		"dropped":          {unitCount, false, count(func(c *Counts) int64 { return c.Dropped })},
-		"pending":          {unitCount, false, count(func(c *Counts) int64 { return c.Pending })},
-		"recovered":        {unitCount, true, count(func(c *Counts) int64 { return c.Recovered })},
-		"fires_per_second": {unitRate, true, func(r *Run) (float64, bool) { return r.FiresPerSecond, r.LatenessMS.Count > 0 }},
-	}
-	for rank, pick := range map[string]func(Percentiles) float64{
-		"p50":  func(p Percentiles) float64 { return p.P50 },
-		"p95":  func(p Percentiles) float64 { return p.P95 },
-		"p99":  func(p Percentiles) float64 { return p.P99 },
-		"p999": func(p Percentiles) float64 { return p.P999 },
-		"max":  func(p Percentiles) float64 { return p.Max },
-	} {
-		all["lateness_"+rank] = figure{unitMillis, false, func(r *Run) (float64, bool) { return pick(r.LatenessMS), r.LatenessMS.Count > 0 }}
-		all["acquire_"+rank] = figure{unitMillis, false, func(r *Run) (float64, bool) { return pick(r.AcquireMS), r.AcquireMS.Count > 0 }}
-	}
-	return all
-}
+// NamesPhases reports whether text has the form of a Limit's Phase.
+func NamesPhases(text string) bool { return phaseSelector.MatchString(text) }
 
 // ParseLimit reads a limit as a scenario spells it, such as "lateness_p99" and "500ms".
-func ParseLimit(name, text string) (Limit, error) {
-	figure, known := figures[name]
-	if !known {
-		return Limit{}, fmt.Errorf("unknown threshold %q: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(figures)), ", "))
+// A phase goes before the name, as in "during.lateness_p99".
+func ParseLimit(name, text string) (limit Limit, err error) {
+	limit.Name = name
+	if dot := strings.LastIndex(name, "."); dot >= 0 {
+		if limit.Phase, limit.Name = name[:dot], name[dot+1:]; !NamesPhases(limit.Phase) {
+			return Limit{}, fmt.Errorf(`unknown phase %q: write steady, before, during or after, or name the fault, as in "during kill node 1"`, limit.Phase)
+		}
 	}
-	switch figure.unit {
-	case unitMillis:
-		d, err := time.ParseDuration(text)
-		if err != nil || d < 0 {
-			return Limit{}, fmt.Errorf("threshold %s needs a duration such as 500ms, not %q", name, text)
-		}
-		return Limit{name, Millis(d)}, nil
-	case unitRate:
-		rate, err := strconv.ParseFloat(text, 64)
-		if err != nil || rate < 0 || math.IsNaN(rate) || math.IsInf(rate, 0) {
-			return Limit{}, fmt.Errorf("threshold %s needs a number of 0 or more, not %q", name, text)
-		}
-		return Limit{name, rate}, nil
-	default:
-		count, err := strconv.ParseUint(text, 10, 63)
-		if err != nil {
-			return Limit{}, fmt.Errorf("threshold %s needs a whole number of 0 or more, not %q", name, text)
-		}
-		return Limit{name, float64(count)}, nil
+	figure, err := FigureNamed(limit.Name)
+	if err != nil {
+		return Limit{}, err
 	}
+	if limit.Phase != "" && figure.inPhase == nil {
+		return Limit{}, fmt.Errorf("%s is measured only for the whole run: a phase has fires_per_second, lateness_* and acquire_*", limit.Name)
+	}
+	if limit.Value, err = figure.parse(text); err != nil {
+		return Limit{}, err
+	}
+	return limit, nil
 }
 
-// Check holds a run against the limit. A limit on a figure with no samples is not met.
+func (f Figure) parse(text string) (float64, error) {
+	switch {
+	case f.Unit == UnitMillis:
+		d, err := time.ParseDuration(text)
+		if err != nil || d < 0 {
+			return 0, fmt.Errorf("threshold %s needs a duration such as 500ms, not %q", f.Name, text)
+		}
+		return Millis(d), nil
+	case f.whole:
+		count, err := strconv.ParseUint(text, 10, 63)
+		if err != nil {
+			return 0, fmt.Errorf("threshold %s needs a whole number of 0 or more, not %q", f.Name, text)
+		}
+		return float64(count), nil
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil || number < 0 || math.IsNaN(number) || math.IsInf(number, 0) {
+		return 0, fmt.Errorf("threshold %s needs a number of 0 or more, not %q", f.Name, text)
+	}
+	if f.share && number > 1 {
+		return 0, fmt.Errorf("threshold %s needs a fraction from 0 to 1, not %q", f.Name, text)
+	}
+	return number, nil
+}
+
+// Check holds a run against the limit. A limit on a figure with no samples, or on a phase that never came, is not met.
 func (l Limit) Check(run *Run) Threshold {
 	figure, known := figures[l.Name]
-	t := Threshold{Name: l.Name, Unit: figure.unit, Limit: l.Value, AtLeast: figure.atLeast}
-	if known {
-		var sampled bool
-		t.Measured, sampled = figure.measure(run)
-		t.Met = sampled && t.within()
+	t := Threshold{Name: l.Name, Phase: l.Phase, Unit: figure.Unit, Limit: l.Value, AtLeast: figure.AtLeast}
+	switch {
+	case known && l.Phase == "":
+		return t.holding(figure.Measure(run))
+	case figure.inPhase != nil:
+		return t.inWorstPhase(run.Phases, figure)
 	}
 	return t
+}
+
+func (t Threshold) holding(measured float64, sampled bool) Threshold {
+	t.Measured, t.NoSamples = measured, !sampled
+	t.Met = sampled && t.within()
+	return t
+}
+
+// inWorstPhase does not pass over a phase with no samples: a cluster that stood still has none.
+func (t Threshold) inWorstPhase(phases []Phase, figure Figure) Threshold {
+	worst := t.holding(0, false)
+	for i := range phases {
+		if !selects(t.Phase, phases[i].Name) {
+			continue
+		}
+		next := t.holding(figure.inPhase(&phases[i]))
+		next.WorstPhase = phases[i].Name
+		if next.NoSamples {
+			return next
+		}
+		if worst.NoSamples || (next.Measured < worst.Measured) == t.AtLeast {
+			worst = next
+		}
+	}
+	return worst
+}
+
+// selects matches the first words of any of a phase's faults: "during kill" selects "during latency 5ms, kill node 1".
+func selects(selector, phase string) bool {
+	wantedTime, wantedFault, _ := strings.Cut(selector, " ")
+	when, faults, _ := strings.Cut(strings.ToLower(phase), " ")
+	return when == wantedTime && (wantedFault == "" || slices.ContainsFunc(strings.Split(faults, ", "), func(fault string) bool {
+		return strings.HasPrefix(fault+" ", wantedFault+" ")
+	}))
 }
 
 func (t Threshold) within() bool {
@@ -105,6 +123,14 @@ func (t Threshold) within() bool {
 		return t.Measured >= t.Limit
 	}
 	return t.Measured <= t.Limit
+}
+
+// Title names the figure, and the phase that it was measured in.
+func (t Threshold) Title() string {
+	if t.Phase == "" {
+		return t.Name
+	}
+	return fmt.Sprintf("%s in the phase %q", t.Name, cmp.Or(t.WorstPhase, t.Phase))
 }
 
 // Reason says in a sentence why the threshold was not met. It is empty if it was.
@@ -115,11 +141,13 @@ func (t Threshold) Reason() string {
 	switch {
 	case t.Met:
 		return ""
-	case t.within():
-		return fmt.Sprintf("The run gave no measurement of %s to hold against its limit of %s.", t.Name, amount(t.Limit))
+	case t.Phase != "" && t.WorstPhase == "":
+		return fmt.Sprintf("The run had no phase %q in which to hold %s against its limit of %s.", t.Phase, t.Name, amount(t.Limit))
+	case t.NoSamples || t.within():
+		return fmt.Sprintf("The run gave no measurement of %s to hold against its limit of %s.", t.Title(), amount(t.Limit))
 	case t.AtLeast:
-		return fmt.Sprintf("The run's %s was %s, below its floor of %s.", t.Name, amount(t.Measured), amount(t.Limit))
+		return fmt.Sprintf("The run's %s was %s, below its floor of %s.", t.Title(), amount(t.Measured), amount(t.Limit))
 	default:
-		return fmt.Sprintf("The run's %s was %s, above its limit of %s.", t.Name, amount(t.Measured), amount(t.Limit))
+		return fmt.Sprintf("The run's %s was %s, above its limit of %s.", t.Title(), amount(t.Measured), amount(t.Limit))
 	}
 }

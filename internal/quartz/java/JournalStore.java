@@ -17,6 +17,12 @@ public final class JournalStore extends JobStoreTX {
   private final ThreadLocal<Map<String, Integer>> requeued = ThreadLocal.withInitial(HashMap::new);
   private volatile boolean stopping;
 
+  /** The counter goes beneath Quartz's own wrapper, which it must find outermost to restore the connection's settings. */
+  @Override
+  protected Connection getAttributeRestoringConnection(Connection connection) {
+    return super.getAttributeRestoringConnection(Statements.counting(connection));
+  }
+
   @Override
   public List<OperableTrigger> acquireNextTriggers(long noLaterThan, int most, long window) throws JobPersistenceException {
     long began = Journal.now();

@@ -33,6 +33,7 @@ public final class Node {
   private static void serve(BufferedReader in) throws Exception {
     Clock clock = new Clock();
     Scheduler scheduler = start(new Command(in));
+    Statements.startReporting();
     Calls calls = new Calls(scheduler);
     for (Command command = new Command(in); !command.verb.equals("stop"); command = new Command(in)) {
       switch (command.verb) {
@@ -52,6 +53,7 @@ public final class Node {
     Pool.hold(false);
     calls.finish();
     scheduler.shutdown(true);
+    Statements.report();
     Journal.stopAndExit();
   }
 
