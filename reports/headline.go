@@ -31,7 +31,7 @@ func verdictSentence(summary result.Summary) string {
 		return fmt.Sprintf("%s: no scenario ran%s.", verdictWord(summary.Verdict), onEngines(summary.Runs))
 	}
 	decisive := withVerdict(ran, summary.Verdict)
-	work := fmt.Sprintf("%s in %s%s", plural(total(ran, fires), "fire"), plural(int64(len(ran)), "scenario"), onEngines(ran))
+	work := fmt.Sprintf("%s in %s%s", plural(total(ran, fires), "fire"), extent(ran), onEngines(ran))
 	word, broken := verdictWord(summary.Verdict), violationCounts(ran)
 	clean := "none lost, doubled or early"
 	if broken != "" {
@@ -53,6 +53,15 @@ func verdictSentence(summary result.Summary) string {
 		return fmt.Sprintf("%s in %s: %s.", word, scenarioList(decisive), work)
 	}
 	return fmt.Sprintf("%s: %s%s proved neither a pass nor a failure.", word, scenarioList(decisive), onEngines(decisive))
+}
+
+// extent counts scenarios, and also the runs if they were repeated.
+func extent(runs []result.Run) string {
+	if runs[0].Repeat == 0 {
+		return plural(int64(len(runs)), "scenario")
+	}
+	scenarios := distinct(runs, func(r result.Run) string { return r.Scenario })
+	return plural(int64(len(runs)), "run") + " of " + plural(int64(len(scenarios)), "scenario")
 }
 
 func caveats(summary result.Summary) []string {
@@ -118,10 +127,14 @@ func violationCounts(runs []result.Run) string {
 }
 
 func scenarioList(runs []result.Run) string {
+	return fewOf(distinct(runs, func(r result.Run) string { return r.Scenario }), "other scenario")
+}
+
+// fewOf lists the first names, and counts the rest by the given noun.
+func fewOf(names []string, noun string) string {
 	const mostNamed = 4
-	names := distinct(runs, func(r result.Run) string { return r.Scenario })
 	if len(names) > mostNamed {
-		names = append(names[:mostNamed-1], plural(int64(len(names)-mostNamed+1), "other scenario"))
+		names = append(names[:mostNamed-1], plural(int64(len(names)-mostNamed+1), noun))
 	}
 	return series(names)
 }

@@ -4,6 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
 
@@ -42,4 +46,26 @@ func intervalLog(run result.Run, m metric) (asset, error) {
 			interval.From.Seconds(), (interval.To - interval.From).Seconds(), microsToMS(h.ValueAtPercentile(100)), encoded)
 	}
 	return asset{files: []file{{m.logName(), log.Bytes()}}}, nil
+}
+
+// eachLogged reads back what intervalLog wrote into a run's folder.
+func eachLogged(dir string, m metric, visit func(from, to time.Duration, h *hdrhistogram.Histogram)) error {
+	name := filepath.Join(dir, m.logName())
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for reader, intervals := hdrhistogram.NewHistogramLogReader(file), 0; ; intervals++ {
+		h, err := reader.NextIntervalHistogram()
+		switch {
+		case err != nil && !errors.Is(err, io.EOF):
+			return fmt.Errorf("%s: %w", name, err)
+		case h == nil && intervals == 0:
+			return fmt.Errorf("%s holds no histogram", name)
+		case h == nil:
+			return nil
+		}
+		visit(time.Duration(h.StartTimeMs())*time.Millisecond, time.Duration(h.EndTimeMs())*time.Millisecond, h)
+	}
 }

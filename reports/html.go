@@ -24,6 +24,7 @@ var pageTemplate = template.Must(template.New("report.html").Funcs(template.Func
 	"percent":        percent,
 	"position":       position,
 	"rounded":        rounded,
+	"runName":        runName,
 	"scheduled":      func(ms int64) string { return time.UnixMilli(ms).UTC().Format("2006-01-02 15:04:05.000 UTC") },
 	"seconds":        seconds,
 	"toleratedRows":  toleratedRows,

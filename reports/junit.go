@@ -56,7 +56,11 @@ func writeJUnit(w io.Writer, summary result.Summary) error {
 		suite.add(junitCase{Name: "suite", Class: "qbench", Time: junitTime(0), Error: outcome})
 	}
 	suite.Time = junitTime(totalMS)
-	content, err := xml.MarshalIndent(junitReport{Suite: suite}, "", "  ")
+	return suite.write(w)
+}
+
+func (s *junitSuite) write(w io.Writer) error {
+	content, err := xml.MarshalIndent(junitReport{Suite: *s}, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -78,14 +82,19 @@ func (s *junitSuite) add(c junitCase) {
 }
 
 func junitCaseOf(run result.Run) junitCase {
-	c := junitCase{Name: oneLine(run.Scenario), Class: "qbench." + oneLine(run.Engine), Time: junitTime(run.DurationMS)}
+	c := junitCase{Name: runName(run), Class: "qbench." + oneLine(run.Engine), Time: junitTime(run.DurationMS)}
 	sentence := runSentence(run)
 	outcome := &junitOutcome{
 		Message: cmp.Or(oneLine(strings.Join(run.Reasons, " ")), sentence),
 		Type:    string(run.Verdict),
 		Detail:  strings.Join(append([]string{sentence}, findings(run, len(run.Violations))...), "\n"),
 	}
-	switch run.Verdict {
+	c.conclude(run.Verdict, outcome)
+	return c
+}
+
+func (c *junitCase) conclude(verdict result.Verdict, outcome *junitOutcome) {
+	switch verdict {
 	case result.Pass:
 		c.Output = outcome.Detail
 	case result.Violated, result.ThresholdMissed:
@@ -95,7 +104,6 @@ func junitCaseOf(run result.Run) junitCase {
 	default:
 		c.Error = outcome
 	}
-	return c
 }
 
 func junitTime(ms float64) string { return fmt.Sprintf("%.3f", ms/1000) }

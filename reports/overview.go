@@ -14,12 +14,20 @@ const nameColumns = 3
 // overviewHeadings are in two lines each.
 var overviewHeadings = [][2]string{
 	{"", "scenario"}, {"", "engine"}, {"", "verdict"}, {"", "fires"}, {"", "fires/s"},
-	{"lost/doubled/", "recovered"}, {"acquire ms", "p50/p99"}, {"lateness ms", "p50/p99"}, {"", "failover"},
+	{"lost/doubled/", "recovered"}, {"acquire ms", "p50/p99"}, {"lateness ms", "p50/p99"}, {"", "failover"}, {"SQL", "/fire"},
+}
+
+// runName tells the repeats of a scenario apart.
+func runName(run result.Run) string {
+	if run.Repeat == 0 {
+		return oneLine(run.Scenario)
+	}
+	return fmt.Sprintf("%s #%d", oneLine(run.Scenario), run.Repeat)
 }
 
 // overviewRow puts separator between the figures that share a cell.
 func overviewRow(run result.Run, separator string) []string {
-	row := []string{oneLine(run.Scenario), oneLine(run.Engine), oneLine(string(run.Verdict))}
+	row := []string{runName(run), oneLine(run.Engine), oneLine(string(run.Verdict))}
 	if run.Verdict == result.Skipped {
 		for len(row) < len(overviewHeadings) {
 			row = append(row, absent)
@@ -36,9 +44,13 @@ func overviewRow(run result.Run, separator string) []string {
 	if run.FailoverMS > 0 {
 		failover = duration(run.FailoverMS)
 	}
+	statements := absent
+	if run.StatementsPerFire > 0 {
+		statements = rounded(run.StatementsPerFire)
+	}
 	outcomes := []string{violations(run, run.Counts.Lost), violations(run, run.Counts.Doubled), count(run.Counts.Recovered)}
 	return append(row, count(fires(run)), rounded(run.FiresPerSecond), strings.Join(outcomes, separator),
-		percentiles(run.AcquireMS), percentiles(run.LatenessMS), failover)
+		percentiles(run.AcquireMS), percentiles(run.LatenessMS), failover, statements)
 }
 
 // violationsInBrief is how many violations of a run the terminal and Markdown spell out.

@@ -42,13 +42,13 @@ func rivals(runs []result.Run) []result.Run {
 
 func comparisonCharts(runs []result.Run) (charts []chart) {
 	for _, m := range metrics {
-		timeline := compare(runs, m.stem+"-timeline", m.title+" p99 over time", func(run result.Run) line { return percentileLine(run, m, 99) })
+		timeline := byEngine(runs, m.stem+"-timeline", m.title+" p99 over time", func(run result.Run) line { return percentileLine(run, m, 99) })
 		timeline.caption = m.meaning + ": the p99 of each interval, for each engine."
 		timeline.overTimeOf(runs)
 		timeline.y = durationAxis(m.title, timeline.lines)
 
 		var samples int64
-		spectrum := compare(runs, m.stem+"-spectrum", m.title+" by percentile", func(run result.Run) line {
+		spectrum := byEngine(runs, m.stem+"-spectrum", m.title+" by percentile", func(run result.Run) line {
 			phases := distributionsOfPhases(run.Phases, m)
 			if len(phases) == 0 {
 				return line{}
@@ -61,15 +61,15 @@ func comparisonCharts(runs []result.Run) (charts []chart) {
 		spectrum.x, spectrum.y = percentileAxis(samples), durationAxis(m.title, spectrum.lines)
 		charts = append(charts, timeline, spectrum)
 	}
-	throughput := compare(runs, "throughput", "Achieved fires over time", func(run result.Run) line { return rateLine(run, started) })
+	throughput := byEngine(runs, "throughput", "Achieved fires over time", func(run result.Run) line { return rateLine(run, started) })
 	throughput.caption = "The jobs that each engine started a second."
 	throughput.overTimeOf(runs)
 	throughput.y = rateAxis(throughput.lines)
 	return append(charts, throughput)
 }
 
-// compare returns a chart with a line for each run, and no axes yet.
-func compare(runs []result.Run, stem, subject string, lineOf func(result.Run) line) chart {
+// byEngine returns a chart with a line for each run, and no axes yet.
+func byEngine(runs []result.Run, stem, subject string, lineOf func(result.Run) line) chart {
 	c := chart{stem: "engines-" + stem, title: subject + ": " + oneLine(runs[0].Scenario)}
 	for i, run := range runs {
 		style := draw.LineStyle{Color: engineColours[i%len(engineColours)], Width: 1.6, Dashes: dashes[i%len(dashes)]}

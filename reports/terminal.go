@@ -32,15 +32,19 @@ func WriteTable(w io.Writer, summary result.Summary) error {
 		}
 		text.WriteString("\n")
 	}
-	h := headlineOf(summary)
-	for _, line := range append(h.Caveats, h.Sentence) {
-		text.WriteString(wrap(line, "", "  "))
-	}
+	text.WriteString(headlineOf(summary).forTerminal())
 	_, err := io.WriteString(w, text.String())
 	return err
 }
 
-func runTitle(run result.Run) string { return oneLine(run.Scenario + " (" + run.Engine + " engine)") }
+func (h headline) forTerminal() (text string) {
+	for _, line := range append(h.Caveats, h.Sentence) {
+		text += wrap(line, "", "  ")
+	}
+	return text
+}
+
+func runTitle(run result.Run) string { return oneLine(runName(run) + " (" + run.Engine + " engine)") }
 
 func runTable(runs []result.Run) string {
 	rows := make([][]string, 2, 2+len(runs))
@@ -50,7 +54,12 @@ func runTable(runs []result.Run) string {
 	for _, run := range runs {
 		rows = append(rows, overviewRow(run, "/"))
 	}
-	widths := make([]int, len(overviewHeadings))
+	return alignedTable(rows, nameColumns)
+}
+
+// alignedTable sets the first columns, which hold words, to the left, and the others to the right.
+func alignedTable(rows [][]string, nameColumns int) string {
+	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i := range row {
 			if i < nameColumns {

@@ -23,7 +23,7 @@ type Sink interface {
 
 const (
 	htmlFile     = "report.html"
-	jsonFile     = "summary.json"
+	jsonFile     = result.SummaryFile
 	markdownFile = "summary.md"
 	junitFile    = "junit.xml"
 )
@@ -48,12 +48,7 @@ func RunFiles(folder string) []string {
 func Write(out Sink, summary result.Summary) error {
 	var errs []error
 	write := func(name string, render func(io.Writer, result.Summary) error) {
-		var content bytes.Buffer
-		if err := render(&content, summary); err != nil {
-			errs = append(errs, fmt.Errorf("render %s: %w", name, err))
-			return
-		}
-		errs = append(errs, out.WriteFile(name, content.Bytes()))
+		errs = append(errs, store(out, name, func(w io.Writer) error { return render(w, summary) }))
 	}
 	write(jsonFile, WriteJSON)
 	write(junitFile, writeJUnit)
@@ -82,9 +77,22 @@ func WriteJSON(w io.Writer, summary result.Summary) error {
 	if summary.Runs == nil {
 		summary.Runs = []result.Run{} // Scripts iterate over it.
 	}
+	return indented(w).Encode(summary)
+}
+
+func indented(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(summary)
+	return encoder
+}
+
+// store renders one file into out.
+func store(out Sink, name string, render func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := render(&content); err != nil {
+		return fmt.Errorf("render %s: %w", name, err)
+	}
+	return out.WriteFile(name, content.Bytes())
 }
 
 type file struct {

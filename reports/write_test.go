@@ -95,7 +95,7 @@ func pageText(page string) string {
 
 func TestPageHoldsEveryPartOfARun(t *testing.T) {
 	run := brokenRun()
-	run.Thresholds = append(run.Thresholds, result.Threshold{Name: "failover", Unit: "ms", Limit: 7000})
+	run.Thresholds = append(run.Thresholds, result.Threshold{Name: "failover", Unit: "ms", Limit: 7000, NoSamples: true})
 	text := pageText(render(t, run)[htmlFile])
 	if !strings.HasPrefix(text, "qbench report Violation: 3 doubled in node-kill, among 20,000 fires in 1 scenario on the go engine.") {
 		t.Errorf("the page opens with %.200q", text)

@@ -12,6 +12,9 @@ import (
 	"github.com/qbench/qbench/scenarios/result"
 )
 
+// SavedFile names, in a run's folder, the scenario as it ran.
+const SavedFile = "scenario.yaml"
+
 // Scenario is one experiment: a cluster, its load, its faults and what counts as a pass.
 // The yaml tags define the file format.
 type Scenario struct {

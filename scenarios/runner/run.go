@@ -70,7 +70,7 @@ func (r *run) announce() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(r.out.WriteFile(path.Join(r.folder, scenarioFile), text), r.save())
+	return errors.Join(r.out.WriteFile(path.Join(r.folder, scenarios.SavedFile), text), r.save())
 }
 
 func (r *run) save() error {

@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,10 +20,8 @@ import (
 	"github.com/qbench/qbench/scenarios/result"
 )
 
-const scenarioFile = "scenario.yaml"
-
 // ownFiles are what the runner itself writes into a run's folder, besides each node's files.
-var ownFiles = []string{scenarioFile, journal.RecordFile, journal.TablesFile}
+var ownFiles = []string{scenarios.SavedFile, journal.RecordFile, journal.TablesFile}
 
 var unsafeInFolder = regexp.MustCompile(`[^a-z0-9]+`)
 
@@ -82,14 +79,11 @@ func SavedRuns(dir string) ([]string, error) {
 }
 
 func summarizedRuns(dir string) (folders []string, err error) {
-	name := filepath.Join(dir, "summary.json")
-	text, err := os.ReadFile(name)
+	summary, err := result.ReadSummary(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	}
-	var summary result.Summary
-	if err := cmp.Or(err, json.Unmarshal(text, &summary)); err != nil {
-		return nil, fmt.Errorf("%s: %w; remove it to check the runs that are there", name, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w; remove it to check the runs that are there", err)
 	}
 	for _, run := range summary.Runs {
 		if filepath.IsLocal(run.Folder) {
