@@ -68,9 +68,10 @@ func (x Indexes) MarshalYAML() (any, error) {
 	return long(x), nil
 }
 
-func (x Indexes) validate() error {
+// validate is given the indexes of the profile.
+func (x Indexes) validate(profile []schema.Index) error {
 	const mostChanges = 64
-	if err := field.OneOf("profile", x.Profile, schema.Stock, schema.Tuned, schema.None); err != nil {
+	if err := field.OneOf("profile", x.Profile, schema.Stock, schema.Tuned, schema.None, Recorded); err != nil {
 		return err
 	}
 	if len(x.Add)+len(x.Drop) > mostChanges {
@@ -82,7 +83,7 @@ func (x Indexes) validate() error {
 		}
 	}
 	for i, ix := range x.Drop {
-		if !slices.ContainsFunc(x.Profile.Indexes(), ix.Schema().SameColumns) {
+		if !slices.ContainsFunc(profile, ix.Schema().SameColumns) {
 			return field.Errorf(field.Item("drop", i), "the %s profile has no index on %s", x.Profile, ix.Schema())
 		}
 	}

@@ -3,11 +3,13 @@ package scenarios
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/qbench/qbench/chaos"
+	"github.com/qbench/qbench/internal/blueprint"
 	"github.com/qbench/qbench/loadgen"
 	"github.com/qbench/qbench/scenarios/result"
 )
@@ -26,7 +28,7 @@ type Scenario struct {
 	Drain   time.Duration `yaml:"drain"`
 	Seed    uint64        `yaml:"seed"`
 	Indexes Indexes       `yaml:"indexes"`
-	Cluster Cluster       `yaml:"cluster"`
+	Cluster Cluster       `yaml:"cluster,omitempty"`
 	// Database holds settings for a throwaway server.
 	Database map[string]string  `yaml:"database,omitempty"`
 	Load     []loadgen.Workload `yaml:"load"`
@@ -36,6 +38,8 @@ type Scenario struct {
 	Limits       Limits        `yaml:"thresholds,omitempty"`
 	// Accept lists the violations to tolerate.
 	Accept []result.Class `yaml:"accept,omitempty"`
+	// Tables is nil for qbench's own.
+	Tables *blueprint.Blueprint `yaml:"tables,omitempty"`
 
 	// Engine names the engine that it was loaded for, and is empty after Load.
 	Engine string `yaml:"-"`
@@ -45,16 +49,16 @@ type Scenario struct {
 	Repeat int `yaml:"-"`
 }
 
-// Cluster sets up the nodes.
+// Cluster sets up the nodes. A file that is written with a zero value leaves it to the engine.
 type Cluster struct {
-	Nodes int `yaml:"nodes"`
+	Nodes int `yaml:"nodes,omitempty"`
 	// Workers and Batch are for each node.
-	Workers int `yaml:"workers"`
-	Batch   int `yaml:"batch"`
+	Workers int `yaml:"workers,omitempty"`
+	Batch   int `yaml:"batch,omitempty"`
 	// Locking is SkipLocked or RowLock.
-	Locking          string        `yaml:"locking"`
-	Lease            time.Duration `yaml:"lease"`
-	MisfireThreshold time.Duration `yaml:"misfire_threshold"`
+	Locking          string        `yaml:"locking,omitempty"`
+	Lease            time.Duration `yaml:"lease,omitempty"`
+	MisfireThreshold time.Duration `yaml:"misfire_threshold,omitempty"`
 }
 
 // The locking modes.
@@ -79,13 +83,7 @@ func (s *Scenario) YAML() ([]byte, error) {
 	if err := root.Encode(s); err != nil {
 		return nil, err
 	}
-	for _, value := range root.Content {
-		if value.Kind == yaml.SequenceNode {
-			for _, item := range value.Content {
-				item.Style |= yaml.FlowStyle // A line for each workload and fault.
-			}
-		}
-	}
+	putOnLines(&root)
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
@@ -94,4 +92,22 @@ func (s *Scenario) YAML() ([]byte, error) {
 	}
 	err := encoder.Close()
 	return text.Bytes(), err
+}
+
+// putOnLines gives one line to each item of a list, except to the definition of a whole table.
+func putOnLines(mapping *yaml.Node) {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		switch key, value := pair[0].Value, pair[1]; {
+		case key == "tables":
+			putOnLines(value)
+		case value.Kind == yaml.SequenceNode:
+			for _, item := range value.Content {
+				if key == "definitions" {
+					putOnLines(item)
+				} else {
+					item.Style |= yaml.FlowStyle
+				}
+			}
+		}
+	}
 }

@@ -15,10 +15,12 @@ import (
 const (
 	maxFileSize = 8 << 20
 	maxDuration = 24 * time.Hour
-	maxNodes    = 64
 	maxWorkers  = 100_000
 	maxName     = 200
 )
+
+// MaxNodes is the size of the largest cluster.
+const MaxNodes = 64
 
 // Validate checks a scenario that was built or changed in code. Load has checked the ones that it returns.
 func (s *Scenario) Validate() error {
@@ -26,7 +28,8 @@ func (s *Scenario) Validate() error {
 		s.validateName(),
 		s.validateDuration(),
 		field.Between("drain", s.Drain, time.Second, maxDuration),
-		field.Under("indexes", s.Indexes.validate()),
+		field.Under("tables", s.Tables.Validate()),
+		field.Under("indexes", s.validateIndexes()),
 		field.Under("cluster", s.Cluster.validate()),
 		field.Under("random_faults", s.RandomFaults.validate(s.Cluster)),
 	)
@@ -55,7 +58,7 @@ func (s *Scenario) validateDuration() error {
 
 func (c Cluster) validate() error {
 	return cmp.Or(
-		field.Between("nodes", c.Nodes, 1, maxNodes),
+		field.Between("nodes", c.Nodes, 1, MaxNodes),
 		field.Between("workers", c.Workers, 1, maxWorkers),
 		field.Between("batch", c.Batch, 1, maxWorkers),
 		field.OneOf("locking", c.Locking, SkipLocked, RowLock),

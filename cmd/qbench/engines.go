@@ -23,11 +23,13 @@ type subjectFlags struct {
 	command                           string
 	classpath, configs, profiles, env []string
 	like, ddl                         string
+	// snapshot is set if a scenario is a snapshot of tables that Quartz can run on.
+	snapshot bool
 }
 
 func (f *subjectFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.engines, "engine", nil, "the scheduler under test: go, quartz, or go,quartz for both in turn (default go; quartz with --quartz-*, --like or --ddl)")
+	flags.StringSliceVar(&f.engines, "engine", nil, "the scheduler under test: go, quartz, or go,quartz for both in turn (default go; quartz with --quartz-*, --like, --ddl or a snapshot)")
 	flags.StringVar(&f.command, "engine-command", "", "shell command that starts a node of another scheduler, which --engine may name (docs/nodes.md)")
 	flags.StringArrayVar(&f.classpath, "quartz-classpath", nil, "your Quartz, as jars, folders or a Spring Boot jar; repeatable (default: Debian's)")
 	flags.StringArrayVar(&f.configs, "quartz-config", nil, "your quartz.properties or Spring Boot file; repeatable, and later ones win")
@@ -51,7 +53,7 @@ func (f *subjectFlags) names() ([]string, error) {
 	case len(names) > 0:
 	case f.command != "":
 		names = []string{"custom"}
-	case f.forQuartz() || f.like != "" || f.ddl != "":
+	case f.forQuartz() || f.like != "" || f.ddl != "" || f.snapshot:
 		names = []string{quartz.Name}
 	default:
 		names = []string{runner.GoEngine}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 
+	"github.com/qbench/qbench/internal/blueprint"
 	"github.com/qbench/qbench/internal/dburl"
 	"github.com/qbench/qbench/schema"
 )
@@ -16,8 +17,11 @@ type Server interface {
 	Throwaway() bool
 }
 
-// Source says what Quartz's tables look like in a run. Make one with Indexes, Like or DDL.
+// Source says what Quartz's tables look like in a run. Make one with Indexes, Like, DDL or Recorded.
 type Source struct {
+	// recorded is nil unless the tables are built from a blueprint.
+	recorded *blueprint.Blueprint
+
 	indexes []schema.Index
 	// originals finds the tables to copy. It is nil if there are none.
 	originals func(ctx context.Context, db *sql.DB, on Server) (originals, error)
@@ -50,6 +54,9 @@ func DDL(script string) Source {
 
 // plan returns the statements that make the copies, if the source has any.
 func (s Source) plan(ctx context.Context, db *sql.DB, on Server, to schema.Layout) ([]string, error) {
+	if s.recorded != nil {
+		return s.recorded.Statements(to)
+	}
 	if s.originals == nil {
 		return nil, nil
 	}

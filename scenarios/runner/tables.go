@@ -22,6 +22,9 @@ func (r *run) createTables(ctx context.Context) (err error) {
 	if r.Tables != nil {
 		source, profile = r.Tables.Source, "those of "+r.Tables.Origin
 		r.record.Notes = append(r.record.Notes, "The run is on empty copies of "+r.Tables.Origin+", with their indexes in place of the scenario's.")
+	} else if r.scenario.Tables != nil {
+		source = scratch.Recorded(r.scenario.OwnTables(), r.scenario.Indexes.List())
+		r.record.Notes = append(r.record.Notes, "The run is on tables built from the definitions in the scenario.")
 	}
 	env := &r.record.Environment
 	env.Settings = append(env.Settings, result.Setting{Name: "indexes", Value: profile})
