@@ -79,7 +79,7 @@ func millis(t *rapid.T, label string, low, high int) time.Duration {
 func drawWorkload(t *rapid.T, duration time.Duration) Workload {
 	last := int(duration.Milliseconds()) - 1
 	w := Workload{
-		Type:     rapid.SampledFrom([]Type{Simple, Cron, Once, Burst, Idle}).Draw(t, "type"),
+		Type:     rapid.SampledFrom(Types()).Draw(t, "type"),
 		Triggers: rapid.IntRange(1, 30).Draw(t, "triggers"),
 		Siblings: rapid.IntRange(0, 4).Draw(t, "siblings"),
 		Every:    millis(t, "every", 100, 9000),

@@ -53,7 +53,7 @@ func Validate(load []Workload, duration time.Duration) error {
 func (w Workload) validate(duration time.Duration) error {
 	_, badMisfire := w.misfire()
 	return cmp.Or(
-		field.OneOf("type", w.Type, Types()...),
+		field.OneOf("type", w.Type, append(Types(), CalendarInterval, DailyInterval)...),
 		w.validateTiming(duration),
 		field.Between("work", w.Work, 0, maxWork),
 		field.OneOf("work_distribution", cmp.Or(w.WorkDistribution, Fixed), Distributions()...),

@@ -25,8 +25,8 @@ const (
 	DailyInterval    Type = "daily-interval"
 )
 
-// Types lists the workload types.
-func Types() []Type { return []Type{Simple, Cron, Once, Burst, Idle, CalendarInterval, DailyInterval} }
+// Types lists the workload types that need no replay.
+func Types() []Type { return []Type{Simple, Cron, Once, Burst, Idle} }
 
 // Workload is one item of a scenario's load. Keys says which fields its type uses.
 type Workload struct {

@@ -38,7 +38,7 @@ var catalogs = map[schema.Dialect]catalog{
 			WHERE indisvalid AND NOT indisprimary AND indrelid = ` + postgresTable + ` ORDER BY 2`,
 	},
 	schema.MySQL: {
-		columns: `SELECT COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE = 'NO', COLUMN_DEFAULT IS NOT NULL OR EXTRA <> ''
+		columns: `SELECT COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE = 'NO', COALESCE(COLUMN_DEFAULT, 'NULL') <> 'NULL' OR EXTRA <> ''
 			FROM information_schema.COLUMNS` + mysqlTable + ` ORDER BY ORDINAL_POSITION`,
 		options: `SELECT 'engine', ENGINE FROM information_schema.TABLES` + mysqlTable,
 	},
