@@ -49,6 +49,13 @@ func TestMeasurements(t *testing.T) {
 	}
 }
 
+func TestStatementsPerFireCountsAllNodesFromTheStartOfTheLoad(t *testing.T) {
+	run := newStage(t, once).play("0 a says statements 500; 1000 a fire; 1100 a says statements 30; 1200 b says statements 3").check()
+	if want := 33 / float64(run.LatenessMS.Count); run.StatementsPerFire != want {
+		t.Errorf("got %v, want %v", run.StatementsPerFire, want)
+	}
+}
+
 func TestCheckinsThatStopForGoodAreAGap(t *testing.T) {
 	if run := newStage(t, once).play("0 a says checkin ok; 1000 a says checkin ok; 1000 a fire").check(); run.CheckinGapMS != 19000 {
 		t.Errorf("got %v", run.CheckinGapMS)

@@ -11,8 +11,12 @@ func TestEachLimitIsMetAtItsFigureAndMissedJustBeyond(t *testing.T) {
 	run := &result.Run{
 		LatenessMS: result.Percentiles{P50: 1, P95: 2, P99: 3, P999: 4, Max: 5, Count: 1},
 		AcquireMS:  result.Percentiles{P50: 11, P95: 12, P99: 13, P999: 14, Max: 15, Count: 1},
-		FailoverMS: 5400, Failovers: make([]result.Failover, 1), CheckinGapMS: 1010, CheckinFailures: 2, FiresPerSecond: 99.5,
-		Counts: result.Counts{Expected: 100, Skipped: 3, Dropped: 4, Pending: 5, Recovered: 6},
+		FailoverMS: 5400, CheckinGapMS: 1010, CheckinFailures: 2, FiresPerSecond: 99.5,
+		Failovers:        []result.Failover{{DetectionMS: 5000, TakeoverMS: 1, CatchUpMS: 300}, {DetectionMS: 10, TakeoverMS: 40}},
+		Counts:           result.Counts{Expected: 100, Skipped: 3, Dropped: 4, Pending: 5, Recovered: 6, Fired: 70, Cancelled: 8, Doubled: 9},
+		Tolerated:        result.Tolerated{RerunAfterEnd: 21, OverlapInGrace: 22, StartAfterRecovery: 23},
+		OfferedPerSecond: 100, StatementsPerFire: 2.5, ClockUncertaintyMS: 0.2, Nodes: []result.NodeShare{{Share: 0.3}, {Share: 0.7}},
+		Environment: result.Environment{Database: result.Database{RoundTripMS: 0.5}},
 	}
 	for _, c := range []struct{ name, met, missed string }{
 		{"lateness_p50", "1ms", "999us"}, {"lateness_p95", "2ms", "1999us"}, {"lateness_p99", "3ms", "2999us"},
@@ -21,6 +25,11 @@ func TestEachLimitIsMetAtItsFigureAndMissedJustBeyond(t *testing.T) {
 		{"failover", "5.4s", "5399ms"}, {"checkin_gap", "1010ms", "1009ms"}, {"checkin_failures", "2", "1"},
 		{"skipped", "3", "2"}, {"dropped", "4", "3"}, {"pending", "5", "4"},
 		{"recovered", "6", "7"}, {"fires_per_second", "99.5", "99.6"},
+		{"expected", "100", "101"}, {"fired", "70", "71"}, {"cancelled", "8", "9"}, {"doubled", "9", "8"},
+		{"rerun_after_end", "21", "20"}, {"overlap_in_grace", "22", "21"}, {"start_after_recovery", "23", "22"},
+		{"failover_detection", "5s", "4999ms"}, {"failover_takeover", "40ms", "39ms"}, {"failover_catch_up", "300ms", "299ms"},
+		{"offered_per_second", "100", "100.1"}, {"statements_per_fire", "2.5", "2.4"}, {"clock_uncertainty", "200us", "199us"},
+		{"round_trip", "500us", "499us"}, {"node_share_max", "0.7", "0.69"}, {"node_share_min", "0.3", "0.31"},
 	} {
 		for text, want := range map[string]bool{c.met: true, c.missed: false} {
 			limit, err := result.ParseLimit(c.name, text)
@@ -54,6 +63,9 @@ func TestReasonTellsAMissFromNoSamples(t *testing.T) {
 func TestBadLimitNamesItsCause(t *testing.T) {
 	for _, c := range []struct{ name, text, cause string }{
 		{"lateness_p90", "1s", "lateness_p95"},
+		{"node_share_max", "60", "from 0 to 1"},
+		{"later.lateness_p99", "1s", "unknown phase"},
+		{"during.skipped", "1", "only for the whole run"},
 		{"failover", "7", "a duration"},
 		{"failover", "-1s", "a duration"},
 		{"skipped", "1.5", "a whole number"},
