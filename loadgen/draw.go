@@ -60,3 +60,6 @@ func mix(x uint64) uint64 {
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
 }
+
+// LongestWork returns the longest time that one of its jobs can take.
+func (w Workload) LongestWork() time.Duration { return w.WorkDistribution.quantile(w.Work, 1) }

@@ -33,8 +33,7 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprint("exit code ", e.code) }
 
-// conclude prints a summary, and returns what ends the command. A failure outranks any verdict but a violation,
-// unless it only cut the load short.
+// conclude prints a summary, and returns what ends the command.
 func conclude(cmd *cobra.Command, summary result.Summary, asJSON bool, failure error) error {
 	if len(summary.Runs) == 0 {
 		return failure
@@ -43,17 +42,21 @@ func conclude(cmd *cobra.Command, summary result.Summary, asJSON bool, failure e
 	if asJSON {
 		write = reports.WriteJSON
 	}
-	failure = errors.Join(failure, write(cmd.OutOrStdout(), summary))
+	return exitFor(summary.Verdict, errors.Join(failure, write(cmd.OutOrStdout(), summary)))
+}
+
+// exitFor lets a failure outrank any verdict but a violation, unless it only cut the load short.
+func exitFor(verdict result.Verdict, failure error) error {
 	switch {
-	case summary.Verdict == result.Violated:
+	case verdict == result.Violated:
 		return exitError{exitViolation, failure}
 	case errors.Is(failure, runner.ErrDatabaseGone):
 		return exitError{exitInconclusive, failure}
 	case failure != nil:
 		return failure
-	case summary.Verdict == result.Pass:
+	case verdict == result.Pass:
 		return nil
-	case summary.Verdict == result.ThresholdMissed:
+	case verdict == result.ThresholdMissed:
 		return exitError{code: exitThreshold}
 	}
 	return exitError{code: exitInconclusive}

@@ -2,27 +2,19 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/qbench/qbench/internal/progress"
 	"github.com/qbench/qbench/scenarios"
 	"github.com/qbench/qbench/scenarios/runner"
 )
 
 func runCommand() *cobra.Command {
 	var (
-		options   runner.Options
-		overrides []string
-		subject   subjectFlags
-		seed      uint64
-		repeat    int
-		asJSON    bool
+		common runFlags
+		repeat int
 	)
 	cmd := &cobra.Command{
 		Use:   "run [NAME|FILE ...]",
@@ -34,40 +26,26 @@ func runCommand() *cobra.Command {
 			"  qbench run steady --engine go,quartz\n  qbench run --db postgres://app@localhost/staging --like QRTZ_ --quartz-config application.yml",
 		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			if cmd.Flags().Changed("seed") && seed == 0 {
-				return errors.New("--seed counts from 1")
-			}
-			if err := subject.apply(cmd.Context(), &options); err != nil {
+			options, err := common.prepare(cmd)
+			if err != nil {
 				return err
 			}
-			suite, err := loadSuite(options.Engines, names, overrides, seed)
+			suite, err := loadSuite(options.Engines, names, common.overrides, common.seed)
 			if err != nil {
 				return err
 			}
 			if suite, err = scenarios.Repeat(suite, repeat); err != nil {
 				return err
 			}
-			// Ctrl-C also ends a program that reads our output, such as tee. The clean-up must go on without it.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			options.DB = databaseOf(options.DB)
-			options.Version, options.Progress = buildVersion(), progress.New(cmd.ErrOrStderr())
 			summary, err := runner.Run(cmd.Context(), suite, options)
 			if len(summary.Runs) > 0 {
 				defer options.Progress.Say("Report: " + filepath.Join(options.Out, "report.html"))
 			}
-			return conclude(cmd, summary, asJSON, err)
+			return conclude(cmd, summary, common.asJSON, err)
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&options.DB, "db", "", "a URL, or postgres, mysql, mariadb or sqlite for a throwaway server (default $QBENCH_DB, else postgres, else sqlite)")
-	flags.StringVar(&options.Image, "image", "", "run the throwaway server in Docker, from this image")
-	flags.BoolVar(&options.AllowLive, "allow-live", false, "put load on a database where a Quartz cluster is checking in")
-	flags.StringVar(&options.Out, "out", "qbench-out", "folder for the results; qbench's earlier results in it are replaced")
-	subject.register(cmd)
-	flags.StringArrayVar(&overrides, "set", nil, "change a scenario key, as KEY=VALUE with a dotted path; repeatable")
-	flags.Uint64Var(&seed, "seed", 0, "seed of the load and of random faults (default: the scenario's)")
-	flags.IntVar(&repeat, "repeat", 1, "run the scenarios this many times over, as qbench compare needs")
-	flags.BoolVar(&asJSON, "json", false, "print summary.json instead of the table")
+	common.register(cmd, "qbench-out")
+	cmd.Flags().IntVar(&repeat, "repeat", 1, "run the scenarios this many times over, as qbench compare needs")
 	return cmd
 }
 

@@ -5,6 +5,7 @@ type Capacity struct {
 	Format   int     `json:"format"`
 	Verdict  Verdict `json:"verdict"`
 	Scenario string  `json:"scenario"`
+	Seed     uint64  `json:"seed"`
 	Goal     []Limit `json:"goal"`
 	// MaxFiresPerSecond and LowerBound are those of the best configuration.
 	MaxFiresPerSecond float64 `json:"max_fires_per_second"`

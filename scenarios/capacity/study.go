@@ -1,0 +1,155 @@
+package capacity
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/qbench/qbench/chaos"
+	"github.com/qbench/qbench/scenarios"
+	"github.com/qbench/qbench/scenarios/result"
+)
+
+// burstLength is how long the pace of a burst is measured. No probe waits for a longer one.
+const burstLength = 3 * time.Second
+
+// prober runs a probe and judges it.
+type prober func(ctx context.Context, s *scenarios.Scenario, t trial) (result.Probe, result.Run, error)
+
+// study is the search of one configuration.
+type study struct {
+	result.Configuration
+	mix  *mix
+	goal Goal
+	// length is that of a short probe.
+	length, budget time.Duration
+	probe          prober
+	began          time.Time
+	// confirmed is the load that was asked for in the best confirming run.
+	confirmed float64
+}
+
+func (s *study) spent() float64 { return float64(time.Since(s.began)) / float64(s.budget) }
+
+// measure keeps what it has found so far if it fails.
+func (s *study) measure(ctx context.Context, start float64) (err error) {
+	s.began = time.Now()
+	s.confirmed, err = findRate(ctx, s, start, bounds{floor: fewestFires / s.length.Seconds(), ceiling: s.mix.ceiling()})
+	s.RoundTripMS = s.Environment.Database.RoundTripMS
+	for _, f := range s.mix.Faults {
+		if isConstantLatency(f) && f.Node == chaos.AllNodes {
+			s.RoundTripMS += result.Millis(f.Delay)
+		}
+	}
+	s.Limit, s.Evidence = whatRanOut(witness(s.Probes, s.MaxFiresPerSecond), s.mix.ceiling(), s.RoundTripMS)
+	s.LowerBound = s.confirmed > 0 && isHarness(s.Limit)
+	if err != nil || s.confirmed == 0 {
+		return err
+	}
+	return s.measureBursts(ctx)
+}
+
+func (s *study) try(ctx context.Context, stage result.Stage, load float64) (outcome, error) {
+	if stage == result.Bursting {
+		return s.tryBurst(ctx, load)
+	}
+	length := s.length
+	if stage == result.Confirming {
+		length *= confirmFactor
+	}
+	p, run, err := s.tryRate(ctx, s.mix, stage, load, length)
+	o := outcome{holds: p.Verdict == result.Pass && err == nil}
+	if p.Overloaded && run.OfferedPerSecond > 0 {
+		o.suggests = min(load*run.FiresPerSecond/run.OfferedPerSecond, s.mix.ceiling())
+	}
+	if o.holds && stage == result.Confirming && p.Offered > s.MaxFiresPerSecond {
+		s.MaxFiresPerSecond, s.Environment, s.Notes = p.Offered, run.Environment, slices.Concat(s.mix.notes, run.Notes)
+	}
+	return o, err
+}
+
+func (s *study) tryRate(ctx context.Context, m *mix, stage result.Stage, wanted float64, length time.Duration) (result.Probe, result.Run, error) {
+	scenario, rate := m.at(wanted, length, s.goal)
+	// An even load that is still this far behind is overloaded, whatever the goal allows.
+	const evenPatience = 2 * time.Second
+	patience := min(s.goal.latest(), evenPatience)
+	if m.timed {
+		patience = cmp.Or(s.goal.latest(), scenario.Drain)
+	}
+	return s.run(ctx, scenario, patience, trial{stage: stage, offered: math.Round(rate*1000) / 1000, ceiling: m.ceiling(), lead: m.lead})
+}
+
+// run gives the backlog only so much time after the load.
+func (s *study) run(ctx context.Context, scenario *scenarios.Scenario, patience time.Duration, t trial) (result.Probe, result.Run, error) {
+	scenario.Drain = patience + time.Second + s.mix.longest
+	p, run, err := s.probe(ctx, scenario, t)
+	s.Probes = append(s.Probes, p)
+	if s.Environment.Started == "" {
+		s.Environment = run.Environment
+	}
+	return p, run, err
+}
+
+// measureBursts first takes the pace of a long burst, which is all there is to go by for longer ones.
+func (s *study) measureBursts(ctx context.Context) error {
+	if s.spent() >= bursting.until {
+		s.Notes = append(s.Notes, "The time ran out before bursts were tried; --budget allows more.")
+		return nil
+	}
+	scenario, size := s.mix.burst(max(s.MaxFiresPerSecond*burstLength.Seconds(), fewestFires), burstLength, nil)
+	p, run, err := s.run(ctx, scenario, burstLength, trial{stage: result.Bursting, offered: size})
+	if err != nil || p.Verdict == result.Violated || p.Verdict == result.Inconclusive {
+		return err
+	}
+	// Added latency ends with the load, so only starts within it count.
+	pace := run.FiresPerSecond
+	if run.Counts.Pending == 0 && run.LatenessMS.Max < run.DurationMS {
+		pace = size / (max(run.LatenessMS.Max, 1) / 1000)
+	}
+	// The first round of jobs finds every worker free, which says nothing of the later ones.
+	pace = min(pace, s.mix.ceiling())
+	s.BurstWithinMisfireThreshold = &result.Burst{Triggers: int64(pace * s.mix.Cluster.MisfireThreshold.Seconds()), Estimated: true}
+
+	var tightest float64
+	if limits := s.goal.lateness(); len(limits) > 0 {
+		tightest = slices.MinFunc(limits, func(a, b result.Limit) int { return cmp.Compare(a.Value, b.Value) }).Value / 1000
+	}
+	switch {
+	case tightest == 0:
+		return nil
+	case s.goal.latest() > burstLength:
+		s.BurstWithinGoal = &result.Burst{Triggers: int64(pace * tightest), Estimated: true}
+		return nil
+	}
+	_, err = bursting.run(ctx, s, pace*tightest, bounds{floor: fewestFires, ceiling: math.Inf(1)})
+	if s.BurstWithinGoal == nil && err == nil {
+		s.Notes = append(s.Notes, fmt.Sprintf("No burst that was tried started within the goal; the smallest had %.0f triggers.", s.Probes[len(s.Probes)-1].Offered))
+	}
+	return err
+}
+
+func (s *study) tryBurst(ctx context.Context, wanted float64) (outcome, error) {
+	scenario, size := s.mix.burst(wanted, max(s.goal.latest(), time.Second), s.goal.lateness())
+	p, run, err := s.run(ctx, scenario, s.goal.latest(), trial{stage: result.Bursting, offered: size})
+	o := outcome{holds: p.Verdict == result.Pass && err == nil, suggests: size * s.goal.slack(&run)}
+	if o.holds {
+		s.BurstWithinGoal = &result.Burst{Triggers: int64(size)}
+	}
+	return o, err
+}
+
+// survives reports whether the cluster holds a rate with one node fewer.
+func (s *study) survives(ctx context.Context, rate float64) (bool, error) {
+	if s.Nodes == 1 {
+		return false, nil
+	}
+	m, scenario := *s.mix, *s.mix.Scenario
+	scenario.Cluster.Nodes--
+	m.Scenario = &scenario
+	length := confirmFactor * s.length
+	p, _, err := s.tryRate(ctx, &m, result.NodeLost, max(rate, fewestFires/s.length.Seconds()), length)
+	return p.Verdict == result.Pass && err == nil, err
+}
