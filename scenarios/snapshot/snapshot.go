@@ -153,6 +153,6 @@ func (s *Snapshot) fill(o Options, now time.Time, read source) error {
 	s.Replay = summarize(grouped.from, perSecond)
 	s.Notes = s.notes(o, seen, grouped.blurred())
 	s.Scenario.Load, s.Scenario.Description = load, s.description(o)
-	s.Scenario.Drain = min(time.Minute+o.Work+time.Duration(s.Replay.Fires/slowestDrain)*time.Second, 2*time.Hour)
+	s.Scenario.Drain = min(time.Minute+o.Work.Round(time.Second)+time.Duration(s.Replay.Fires/slowestDrain)*time.Second, 2*time.Hour)
 	return nil
 }
