@@ -101,8 +101,10 @@ func burstFigure(b *result.Burst) string {
 	return "about " + count(b.Triggers/unit*unit)
 }
 
-func configurationFindings(c result.Configuration) []string {
-	lines := []string{fmt.Sprintf("The limit is %s. %s A round trip to the database takes %s.", limitWords[c.Limit], c.Evidence, duration(c.RoundTripMS))}
+func configurationFindings(c result.Configuration) (lines []string) {
+	if c.MaxFiresPerSecond > 0 || c.Limit != result.Harness {
+		lines = append(lines, fmt.Sprintf("The limit is %s. %s A round trip to the database takes %s.", limitWords[c.Limit], c.Evidence, duration(c.RoundTripMS)))
+	}
 	if b := c.BurstWithinGoal; b != nil {
 		lines = append(lines, fmt.Sprintf("A burst of %s triggers starts within the goal.", burstFigure(b)))
 	}

@@ -108,14 +108,14 @@ func TestOnlyAMissAboveTheAnswerBoundsIt(t *testing.T) {
 		{Stage: result.Searching, Offered: 120, Verdict: result.Inconclusive},
 		{Stage: result.Bursting, Offered: 130, Verdict: result.ThresholdMissed},
 	}
-	if limit, _ := whatRanOut(witness(probes, 100), 1000, 0); !isHarness(limit) {
+	if limit, _ := whatRanOut(witness(missesAbove(probes, 100)), 1000, 0); !isHarness(limit) {
 		t.Errorf("the limit is %s, though nothing above the answer missed", limit)
 	}
 	probes = append(probes,
 		result.Probe{Stage: result.Searching, Offered: 300, Verdict: result.ThresholdMissed, Overloaded: true},
 		result.Probe{Stage: result.Confirming, Offered: 110, Verdict: result.ThresholdMissed},
 		result.Probe{Stage: result.Searching, Offered: 150, Verdict: result.ThresholdMissed, Overloaded: true})
-	if got := witness(probes, 100); got.Offered != 150 {
+	if got := witness(missesAbove(probes, 100)); got.Offered != 150 {
 		t.Errorf("the witness is at %v, not at the lowest overload", got.Offered)
 	}
 }

@@ -1,7 +1,9 @@
 package capacity
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/qbench/qbench/scenarios/result"
 )
@@ -15,18 +17,24 @@ const (
 // A claim that takes no more round trips than this, for itself and for each that waits beside it, waits on the network.
 const roundTripsInClaim, remoteMS = 10, 0.5
 
-// witness returns the lowest probe above a rate that missed, with a preference for one whose backlog grew.
-func witness(probes []result.Probe, rate float64) (found *result.Probe) {
-	for i := range probes {
-		p := &probes[i]
+// missesAbove returns the probes at higher rates that were shown not to hold, from the lowest up.
+func missesAbove(probes []result.Probe, rate float64) (misses []result.Probe) {
+	for _, p := range probes {
 		missed := p.Overloaded || p.Verdict == result.ThresholdMissed || p.Verdict == result.Violated
-		switch {
-		case !missed || p.Offered <= rate || p.Stage != result.Searching && p.Stage != result.Confirming:
-		case found == nil, p.Overloaded && !found.Overloaded, p.Overloaded == found.Overloaded && p.Offered < found.Offered:
-			found = p
+		if missed && p.Offered > rate && (p.Stage == result.Searching || p.Stage == result.Confirming) {
+			misses = append(misses, p)
 		}
 	}
-	return found
+	slices.SortStableFunc(misses, func(a, b result.Probe) int { return cmp.Compare(a.Offered, b.Offered) })
+	return misses
+}
+
+// witness returns the first miss whose backlog grew, or else the first, or nil.
+func witness(misses []result.Probe) *result.Probe {
+	if len(misses) == 0 {
+		return nil
+	}
+	return &misses[max(slices.IndexFunc(misses, func(p result.Probe) bool { return p.Overloaded }), 0)]
 }
 
 // whatRanOut names the resource, and gives the measurements in a sentence. ceiling is the most that the workers can do.

@@ -34,10 +34,12 @@ type pass struct {
 	until float64
 	// insists makes it go on past until while nothing has held.
 	insists bool
+	// doubts makes it repeat its first miss unless that fell clearly short, as one stall would set the ramp far back.
+	doubts bool
 }
 
 var (
-	searching = pass{stage: result.Searching, step: 3, growth: 1, leap: 10, tolerance: 1.07, until: 0.42, insists: true}
+	searching = pass{stage: result.Searching, step: 3, growth: 1, leap: 10, tolerance: 1.07, until: 0.42, insists: true, doubts: true}
 	// confirming also climbs, since one unlucky probe, or a cold start, can leave the short ones too low.
 	confirming = pass{stage: result.Confirming, step: 1.18, growth: 1.5, leap: 1.35, tolerance: 1.25, until: 0.7, insists: true}
 	bursting   = pass{stage: result.Bursting, step: 1.3, growth: 1.5, leap: 10, tolerance: 1.35, until: 0.97}
@@ -70,6 +72,11 @@ func (p pass) run(ctx context.Context, s system, load float64, b bounds) (held f
 		o, err := s.try(ctx, p.stage, load)
 		if err != nil {
 			return held, err
+		}
+		if !o.holds && p.doubts {
+			if p.doubts = false; o.suggests == 0 || o.suggests > load*below {
+				continue
+			}
 		}
 		if o.holds {
 			held = load

@@ -74,12 +74,12 @@ func TestSearchOfANoisySystem(t *testing.T) {
 		if 0.8*rate > s.capacity*(1-s.noise) {
 			t.Fatalf("seed %d: 80%% of %v may not hold", seed, rate)
 		}
-		if 1.5*rate > s.capacity {
+		if 1.5*rate > s.capacity*(1+s.noise) {
 			good++
 		}
 	}
-	if good < searches*97/100 {
-		t.Errorf("150%% of the answer is above the capacity in only %d of %d searches", good, searches)
+	if good < searches*95/100 {
+		t.Errorf("150%% of the answer is sure to miss in only %d of %d searches", good, searches)
 	}
 }
 

@@ -13,8 +13,12 @@ import (
 	"github.com/qbench/qbench/scenarios/result"
 )
 
-// burstLength is how long the pace of a burst is measured. No probe waits for a longer one.
-const burstLength = 3 * time.Second
+const (
+	// burstLength is how long the pace of a burst is measured. No probe waits for a longer one.
+	burstLength = 3 * time.Second
+	// widestGap is the ratio of the lowest miss to the answer beyond which that is only a lower bound.
+	widestGap = 1.4
+)
 
 // prober runs a probe and judges it.
 type prober func(ctx context.Context, s *scenarios.Scenario, t trial) (result.Probe, result.Run, error)
@@ -44,8 +48,13 @@ func (s *study) measure(ctx context.Context, start float64) (err error) {
 			s.RoundTripMS += result.Millis(f.Delay)
 		}
 	}
-	s.Limit, s.Evidence = whatRanOut(witness(s.Probes, s.MaxFiresPerSecond), s.mix.ceiling(), s.RoundTripMS)
+	misses := missesAbove(s.Probes, s.MaxFiresPerSecond)
+	s.Limit, s.Evidence = whatRanOut(witness(misses), s.mix.ceiling(), s.RoundTripMS)
 	s.LowerBound = s.confirmed > 0 && isHarness(s.Limit)
+	if s.confirmed > 0 && len(misses) > 0 && min(misses[0].Offered, s.mix.ceiling()) > widestGap*s.MaxFiresPerSecond {
+		s.LowerBound = true
+		s.Notes = append(s.Notes, "The search ended before a rate close above the answer had missed; --budget allows it more time.")
+	}
 	if err != nil || s.confirmed == 0 {
 		return err
 	}
