@@ -63,6 +63,9 @@ func (c *checker) recoveryAssumed() string {
 		if w.Recovers() {
 			asking++
 		}
+		if w.Replay != nil {
+			return "Each job asks for recovery if its original does."
+		}
 	}
 	switch asking {
 	case 0:

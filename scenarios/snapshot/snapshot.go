@@ -55,6 +55,8 @@ type Snapshot struct {
 const (
 	// slowestDrain is in fires a second: about half of what Quartz's defaults carry on two cores.
 	slowestDrain = 30
+	// leastDrain lets Quartz find the fires that have misfired, for which it looks once a minute.
+	leastDrain = 3 * time.Minute
 	// The most data that fits a job, with room for what qbench adds to it.
 	mostData, mostMySQLData = 1 << 20, 65_400
 )
@@ -153,6 +155,6 @@ func (s *Snapshot) fill(o Options, now time.Time, read source) error {
 	s.Replay = summarize(grouped.from, perSecond)
 	s.Notes = s.notes(o, seen, grouped.blurred())
 	s.Scenario.Load, s.Scenario.Description = load, s.description(o)
-	s.Scenario.Drain = min(time.Minute+o.Work.Round(time.Second)+time.Duration(s.Replay.Fires/slowestDrain)*time.Second, 2*time.Hour)
+	s.Scenario.Drain = min(leastDrain+o.Work.Round(time.Second)+time.Duration(s.Replay.Fires/slowestDrain)*time.Second, 2*time.Hour)
 	return nil
 }
