@@ -86,7 +86,11 @@ func sweepCharts(configurations []result.Configuration) (charts []chart) {
 			if value := c.Swept[key].Value; !slices.Contains(values, value) {
 				values = append(values, value)
 			}
-			plotted.lines[at].add(float64(slices.Index(values, c.Swept[key].Value)), c.MaxFiresPerSecond)
+			if c.MaxFiresPerSecond == 0 {
+				plotted.lines[at].gap()
+			} else {
+				plotted.lines[at].add(float64(slices.Index(values, c.Swept[key].Value)), c.MaxFiresPerSecond)
+			}
 		}
 		for i, l := range plotted.lines {
 			plotted.lines[i] = l.withDots()

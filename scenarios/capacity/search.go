@@ -92,7 +92,7 @@ func (p pass) run(ctx context.Context, s system, load float64, b bounds) (held f
 			load, step, growth = guess, max(smallStep, p.tolerance), 2
 			continue
 		case held == 0:
-			load = max(missed/step, b.floor)
+			load = max(missed/max(step, math.Sqrt(p.step)), b.floor)
 		case missed == b.ceiling:
 			load = min(held*step, max(middle, missed/p.tolerance))
 		default:

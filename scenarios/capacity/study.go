@@ -42,7 +42,6 @@ func (s *study) spent() float64 { return float64(time.Since(s.began)) / float64(
 func (s *study) measure(ctx context.Context, start float64) (err error) {
 	s.began = time.Now()
 	s.confirmed, err = findRate(ctx, s, start, bounds{floor: fewestFires / s.length.Seconds(), ceiling: s.mix.ceiling()})
-	s.RoundTripMS = s.Environment.Database.RoundTripMS
 	for _, f := range s.mix.Faults {
 		if isConstantLatency(f) && f.Node == chaos.AllNodes {
 			s.RoundTripMS += result.Millis(f.Delay)
@@ -98,6 +97,10 @@ func (s *study) run(ctx context.Context, scenario *scenarios.Scenario, patience 
 	s.Probes = append(s.Probes, p)
 	if s.Environment.Started == "" {
 		s.Environment = run.Environment
+	}
+	// The shortest is the network's own, with no wait for a processor.
+	if measured := run.Environment.Database.RoundTripMS; measured > 0 && t.stage == result.Searching {
+		s.RoundTripMS = min(cmp.Or(s.RoundTripMS, measured), measured)
 	}
 	return p, run, err
 }
