@@ -119,8 +119,14 @@ func configurationFindings(c result.Configuration) (lines []string) {
 	if len(c.Scenarios) > 0 {
 		lines = append(lines, fmt.Sprintf("The output folder has %s, for qbench run at those percentages of the rate.", series(c.Scenarios)))
 	}
-	for _, note := range c.Notes {
-		lines = append(lines, oneLine(note))
+	notes := slices.Clone(c.Notes)
+	for _, p := range c.Probes {
+		notes = append(notes, p.Notes...)
+	}
+	for _, note := range notes {
+		if note = oneLine(note); !slices.Contains(lines, note) {
+			lines = append(lines, note)
+		}
 	}
 	return lines
 }

@@ -24,6 +24,9 @@ func (t trial) judge(run result.Run, usage result.Usage) result.Probe {
 		Stage: t.stage, Offered: t.offered, DurationMS: run.DurationMS, Verdict: run.Verdict, Reasons: slices.Clone(run.Reasons),
 		FiresPerSecond: run.FiresPerSecond, LatenessMS: run.LatenessMS, AcquireMS: run.AcquireMS, Counts: run.Counts, Usage: usage,
 	}
+	if run.Verdict == result.Violated {
+		p.Notes = run.Notes
+	}
 	fail := func(verdict result.Verdict, format string, args ...any) {
 		p.Reasons = append(p.Reasons, fmt.Sprintf(format, args...))
 		if p.Verdict == result.Pass {

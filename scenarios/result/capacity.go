@@ -113,6 +113,8 @@ type Probe struct {
 	// Verdict is a pass only if the probe held.
 	Verdict Verdict  `json:"verdict"`
 	Reasons []string `json:"reasons,omitempty"`
+	// Notes are its run's, if that had a violation. They may name the setting that prevents it.
+	Notes []string `json:"notes,omitempty"`
 	// Overloaded is set if its backlog grew.
 	Overloaded bool `json:"overloaded"`
 	// Folder has its evidence, if that was kept.
