@@ -82,7 +82,7 @@ func HoldsResults(dir string) bool {
 }
 
 // incidentalKeys leave the experiment the same. Faults that a seed draws are saved written out.
-var incidentalKeys = []string{"description", "seed", "thresholds", "accept"}
+var incidentalKeys = []string{"description", "seed", "thresholds"}
 
 // readDefinition knows nothing of the keys, so it also reads the scenarios of other versions.
 func readDefinition(path string) (map[string]string, error) {
