@@ -17,6 +17,8 @@ const (
 	mostGroups = 1000
 	// keptWhole is the number of the largest groups that never lose detail.
 	keptWhole = 100
+	// fireWeight is the number of idle triggers that count as much as one fire, in the size of a group.
+	fireWeight = 100
 	// mostInMemory is the number of groups at which they are merged while the triggers are still being read.
 	mostInMemory = 50_000
 )
@@ -95,7 +97,7 @@ func (gs *groups) shrink() {
 	}
 }
 
-// largestFirst orders the shapes by their fires within the window, or by their triggers if they have none.
+// largestFirst orders the shapes by how much they bear on a replay.
 func (gs *groups) largestFirst() []shape {
 	type sized struct {
 		*shape
@@ -103,7 +105,7 @@ func (gs *groups) largestFirst() []shape {
 	}
 	all := make([]sized, 0, len(gs.byShape))
 	for s, g := range gs.byShape {
-		all = append(all, sized{&s, g.triggers * max(s.fires, 1)})
+		all = append(all, sized{&s, g.triggers * max(s.fires*fireWeight, 1)})
 	}
 	slices.SortFunc(all, func(a, b sized) int { return cmp.Compare(b.size, a.size) })
 	shapes := make([]shape, len(all))
