@@ -127,7 +127,7 @@ var unitLengths = map[schedule.Unit]time.Duration{
 
 func period(interval int, unit schedule.Unit) time.Duration {
 	length := max(unitLengths[unit], time.Millisecond)
-	return min(time.Duration(interval), loadgen.Distant/length) * length
+	return time.Duration(min(int64(interval), int64(loadgen.Distant/length))) * length
 }
 
 // describe takes a schedule that cannot be read for a single fire.
