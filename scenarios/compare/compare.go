@@ -47,7 +47,7 @@ func Sides(before, after Side, options Options) (Comparison, error) {
 	c.Level = falseAlarms / float64(max(len(gating), 1))
 	for i := range c.Scenarios {
 		if s := &c.Scenarios[i]; s.Verdict == "" {
-			s.judge(c.Level)
+			s.judge(c.Level, options.Tolerance)
 		}
 	}
 	c.conclude(options.Gates, gating)
@@ -124,17 +124,20 @@ func (s *Scenario) screenDefinitions() {
 	}
 }
 
-func (s *Scenario) judge(level float64) {
+func (s *Scenario) judge(level, tolerance float64) {
 	if !enoughRepeats(s.OldRepeats, s.NewRepeats, level) {
 		s.Verdict = result.Inconclusive
 		s.Reasons = append(s.Reasons, fmt.Sprintf("There are too few repeats, %d in OLD and %d in NEW: run both with --repeat %d or more.",
 			s.OldRepeats, s.NewRepeats, repeatsNeeded(level)))
 		return
 	}
-	var gating []Outcome
 	for i := range s.Figures {
-		f := &s.Figures[i]
-		if f.Outcome = f.outcome(s.OldRepeats+s.NewRepeats, level); f.Gates {
+		s.Figures[i].Outcome = s.Figures[i].outcome(s.OldRepeats+s.NewRepeats, level)
+	}
+	s.excuseSmallerBatches(level, tolerance)
+	var gating []Outcome
+	for _, f := range s.Figures {
+		if f.Gates {
 			gating = append(gating, f.Outcome)
 		}
 	}

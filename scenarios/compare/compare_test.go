@@ -84,6 +84,9 @@ func TestVerdicts(t *testing.T) {
 	skipped := []result.Run{{Scenario: "b", Engine: "go", Verdict: result.Skipped, Folder: "b"}}
 	uncounted := with(func(_ int, r *result.Run) { r.StatementsPerFire = 0 })
 	slowTail := with(func(_ int, r *result.Run) { r.LatenessMS.P99 *= 3 })
+	fasterIn := func(claims int64) []result.Run {
+		return with(func(_ int, r *result.Run) { r.AcquireMS.P50, r.AcquireMS.Count, r.StatementsPerFire = 1, claims, 12 })
+	}
 	lateBy := func(ms float64) []result.Run { return with(func(_ int, r *result.Run) { r.LatenessMS.P50 = ms }) }
 	for name, c := range map[string]struct {
 		before, after []result.Run
@@ -102,6 +105,8 @@ func TestVerdicts(t *testing.T) {
 		"more statements alone":   {base(), with(func(_ int, r *result.Run) { r.StatementsPerFire = 12 }), nil, compare.Regression, ""},
 		"same median, but noisy": {base(), with(func(i int, r *result.Run) { r.AcquireMS.P50 = []float64{1, 1.5, 2, 3, 4}[i] }),
 			nil, result.Inconclusive, `"outcome":"unclear"`},
+		"faster, smaller claims":      {base(), fasterIn(133), nil, result.Pass, "statements_per_fire does not gate"},
+		"faster, wordier claims":      {base(), fasterIn(100), nil, compare.Regression, ""},
 		"a slow tail":                 {base(), slowTail, nil, result.Pass, `"gates":false,"outcome":"worse"`},
 		"a slow tail that gates":      {base(), slowTail, []string{"lateness_p99"}, compare.Regression, ""},
 		"later within the clock":      {lateBy(0), lateBy(0.08), nil, result.Pass, ""},

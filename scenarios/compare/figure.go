@@ -47,20 +47,23 @@ func (s *Scenario) measure(figures []result.Figure, options Options) {
 		if len(before)+len(after) == 0 {
 			continue
 		}
-		f := Figure{
-			Name: figure.Name, Unit: figure.Unit, AtLeast: figure.AtLeast, Gates: slices.Contains(options.Gates, figure.Name),
-			Outcome: Unjudged, Old: estimate(before), New: estimate(after), P: 1,
-		}
-		f.Allowed = options.Tolerance * f.Old.Median
+		f := figureOf(before, after, options.Tolerance)
+		f.Name, f.Unit, f.AtLeast, f.Gates = figure.Name, figure.Unit, figure.AtLeast, slices.Contains(options.Gates, figure.Name)
 		if strings.HasPrefix(f.Name, "lateness_") {
 			// Lateness is known only as well as the database's clock, and a share of next to none is less than that.
 			f.Allowed = max(f.Allowed, clockUncertainty(s.Old)+clockUncertainty(s.New))
 		}
-		if len(before) > 0 && len(after) > 0 {
-			f.Change, f.Interval, f.P = f.New.Median-f.Old.Median, shiftInterval(before, after), pValue(before, after)
-		}
 		s.Figures = append(s.Figures, f)
 	}
+}
+
+func figureOf(before, after []float64, tolerance float64) Figure {
+	f := Figure{Outcome: Unjudged, Old: estimate(before), New: estimate(after), P: 1}
+	f.Allowed = tolerance * f.Old.Median
+	if len(before) > 0 && len(after) > 0 {
+		f.Change, f.Interval, f.P = f.New.Median-f.Old.Median, shiftInterval(before, after), pValue(before, after)
+	}
+	return f
 }
 
 func clockUncertainty(runs []Run) float64 {
