@@ -3,14 +3,19 @@ package scenarios
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/qbench/qbench/chaos"
+	"github.com/qbench/qbench/internal/blueprint"
 	"github.com/qbench/qbench/loadgen"
 	"github.com/qbench/qbench/scenarios/result"
 )
+
+// SavedFile names, in a run's folder, the scenario as it ran.
+const SavedFile = "scenario.yaml"
 
 // Scenario is one experiment: a cluster, its load, its faults and what counts as a pass.
 // The yaml tags define the file format.
@@ -23,7 +28,7 @@ type Scenario struct {
 	Drain   time.Duration `yaml:"drain"`
 	Seed    uint64        `yaml:"seed"`
 	Indexes Indexes       `yaml:"indexes"`
-	Cluster Cluster       `yaml:"cluster"`
+	Cluster Cluster       `yaml:"cluster,omitempty"`
 	// Database holds settings for a throwaway server.
 	Database map[string]string  `yaml:"database,omitempty"`
 	Load     []loadgen.Workload `yaml:"load"`
@@ -33,23 +38,27 @@ type Scenario struct {
 	Limits       Limits        `yaml:"thresholds,omitempty"`
 	// Accept lists the violations to tolerate.
 	Accept []result.Class `yaml:"accept,omitempty"`
+	// Tables is nil for qbench's own.
+	Tables *blueprint.Blueprint `yaml:"tables,omitempty"`
 
 	// Engine names the engine that it was loaded for, and is empty after Load.
 	Engine string `yaml:"-"`
 	// Adaptation is a sentence on how a built-in was changed for the engines of its suite.
 	Adaptation string `yaml:"-"`
+	// Repeat is its round in a repeated suite, from 1.
+	Repeat int `yaml:"-"`
 }
 
-// Cluster sets up the nodes.
+// Cluster sets up the nodes. A file that is written with a zero value leaves it to the engine.
 type Cluster struct {
-	Nodes int `yaml:"nodes"`
+	Nodes int `yaml:"nodes,omitempty"`
 	// Workers and Batch are for each node.
-	Workers int `yaml:"workers"`
-	Batch   int `yaml:"batch"`
+	Workers int `yaml:"workers,omitempty"`
+	Batch   int `yaml:"batch,omitempty"`
 	// Locking is SkipLocked or RowLock.
-	Locking          string        `yaml:"locking"`
-	Lease            time.Duration `yaml:"lease"`
-	MisfireThreshold time.Duration `yaml:"misfire_threshold"`
+	Locking          string        `yaml:"locking,omitempty"`
+	Lease            time.Duration `yaml:"lease,omitempty"`
+	MisfireThreshold time.Duration `yaml:"misfire_threshold,omitempty"`
 }
 
 // The locking modes.
@@ -74,13 +83,7 @@ func (s *Scenario) YAML() ([]byte, error) {
 	if err := root.Encode(s); err != nil {
 		return nil, err
 	}
-	for _, value := range root.Content {
-		if value.Kind == yaml.SequenceNode {
-			for _, item := range value.Content {
-				item.Style |= yaml.FlowStyle // A line for each workload and fault.
-			}
-		}
-	}
+	putOnLines(&root)
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
@@ -89,4 +92,22 @@ func (s *Scenario) YAML() ([]byte, error) {
 	}
 	err := encoder.Close()
 	return text.Bytes(), err
+}
+
+// putOnLines gives one line to each item of a list, except to the definition of a whole table.
+func putOnLines(mapping *yaml.Node) {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		switch key, value := pair[0].Value, pair[1]; {
+		case key == "tables":
+			putOnLines(value)
+		case value.Kind == yaml.SequenceNode:
+			for _, item := range value.Content {
+				if key == "definitions" {
+					putOnLines(item)
+				} else {
+					item.Style |= yaml.FlowStyle
+				}
+			}
+		}
+	}
 }
