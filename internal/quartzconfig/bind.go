@@ -30,6 +30,7 @@ func (c *Config) bind(entries []entry, r *resolver) error {
 		case strings.HasPrefix(name, "logging."):
 			continue
 		case strings.HasPrefix(name, "spring.config.import"):
+			c.imports = true
 			noteOnce(e.File, e, " is not followed; give an imported file as well if it configures Quartz.")
 			continue
 		case isQuartz && root == bootRoot:
@@ -40,6 +41,7 @@ func (c *Config) bind(entries []entry, r *resolver) error {
 		case isQuartz && e.inSpringFile && !c.boot && !strings.HasPrefix(root, "spring."):
 			noteOnce(root, e, " and the keys beside it are assumed to be passed to Quartz by the application's code, as Spring Boot reads only spring.quartz.properties.")
 		case strings.Contains(name, quartzPrefix), strings.HasPrefix(name, bootRoot):
+			c.misplaced = append(c.misplaced, e.Origin)
 			noteOnce(root, e, " and any keys placed like it are left out, as they never reach Quartz: its keys begin with org.quartz, and in Spring Boot with spring.quartz.properties.org.quartz.")
 			continue
 		case strings.HasPrefix(name, bootPrefix), strings.HasPrefix(name, springPoolPrefix):

@@ -15,7 +15,7 @@ import (
 type Options struct {
 	// Profiles replaces spring.profiles.active.
 	Profiles []string
-	// Env fills placeholders. The process's own environment is not consulted.
+	// Env fills placeholders and overrides Spring's keys. The process's own environment is not consulted.
 	Env map[string]string
 }
 
@@ -27,7 +27,15 @@ type Origin struct {
 	Key string
 }
 
-func (o Origin) String() string { return fmt.Sprintf("%s:%d: %s", o.File, o.Line, printable(o.Key)) }
+func (o Origin) String() string { return o.Place() + ": " + printable(o.Key) }
+
+// Place returns the file and line, or says that a variable has the key.
+func (o Origin) Place() string {
+	if o.Line == 0 {
+		return o.File
+	}
+	return fmt.Sprintf("%s:%d", o.File, o.Line)
+}
 
 // State says how much the files tell about a key.
 type State int
@@ -51,6 +59,8 @@ type Setting struct {
 	Missing string
 	// Substituted tells that the value came through a placeholder.
 	Substituted bool
+	// External tells that a variable or a placeholder's default gave the value, so it may differ between nodes.
+	External bool
 }
 
 // Config is the merged content of the files.
@@ -63,6 +73,9 @@ type Config struct {
 	// boot tells that Spring Boot, rather than the application's own code, builds the scheduler.
 	boot  bool
 	notes []string
+	// misplaced are keys that were meant for Quartz and do not reach it.
+	misplaced []Origin
+	imports   bool
 }
 
 // Load reads the files, of which later ones override earlier ones, and the profile files beside them.
@@ -83,6 +96,7 @@ func Load(files []string, options Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	entries = append(entries, overrides(entries, options.Env)...)
 	if err := c.bind(entries, newResolver(entries, options.Env)); err != nil {
 		return nil, err
 	}

@@ -15,6 +15,8 @@ type resolver struct {
 	budget  int
 	// missing is the first placeholder of the current value that could not be filled.
 	missing string
+	// external tells that the current value took a variable or a default.
+	external bool
 }
 
 func newResolver(entries []entry, env map[string]string) *resolver {
@@ -29,13 +31,13 @@ func newResolver(entries []entry, env map[string]string) *resolver {
 var buildToken = regexp.MustCompile(`^@([\w.-]+)@$`)
 
 func (r *resolver) resolve(e entry) (Setting, error) {
-	r.missing = ""
+	r.missing, r.external = "", e.Line == 0
 	written := trim(e.text)
 	value := trim(r.expand(buildToken.ReplaceAllString(written, "$${$1}"), nil))
 	if r.budget < 0 {
 		return Setting{}, fmt.Errorf("%s: placeholders expand beyond the limit of %d MiB or %d levels", e.Origin, expansionBudget>>20, maxDepth)
 	}
-	s := Setting{Origin: e.Origin, State: Known, Value: value, Missing: r.missing, Substituted: value != written}
+	s := Setting{Origin: e.Origin, State: Known, Value: value, Missing: r.missing, Substituted: value != written, External: r.external}
 	if s.Missing != "" {
 		s.State = Unknown
 	}
@@ -71,6 +73,7 @@ func (r *resolver) fill(placeholder string, open []string) string {
 		return r.expand(text, append(open, name))
 	}
 	if colon >= 0 {
+		r.external = true
 		return r.expand(placeholder[colon+1:], append(open, ""))
 	}
 	r.missing = cmp.Or(r.missing, "${"+name+"}")
@@ -81,6 +84,7 @@ func (r *resolver) lookup(name string) (string, bool) {
 	variable := strings.ToUpper(strings.ReplaceAll(name, ".", "_"))
 	for _, spelling := range []string{name, strings.ReplaceAll(variable, "-", ""), strings.ReplaceAll(variable, "-", "_")} {
 		if value, ok := r.env[spelling]; ok {
+			r.external = true
 			return value, true
 		}
 	}

@@ -147,7 +147,7 @@ func (c *Config) siblings(given source, profiles []string, mentioned map[string]
 	var siblings []source
 	stem := strings.TrimSuffix(given.path, filepath.Ext(given.path))
 	for _, profile := range profiles {
-		for _, extension := range []string{".yaml", ".yml", ".properties"} {
+		for _, extension := range springExtensions {
 			path := filepath.Clean(stem + "-" + profile + extension)
 			s, err := readSource(path)
 			if errors.Is(err, fs.ErrNotExist) {

@@ -41,7 +41,7 @@ func readSource(path string) (source, error) {
 		return source{}, err
 	}
 	s := source{path: path}
-	if extension := strings.ToLower(filepath.Ext(path)); extension == ".yml" || extension == ".yaml" {
+	if isYAML(path) {
 		s.spring = true
 		s.documents, err = parseYAML(path, text)
 		return s, err
@@ -52,6 +52,14 @@ func readSource(path string) (source, error) {
 	s.spring = strings.HasPrefix(filepath.Base(path), "application") ||
 		slices.ContainsFunc(slices.Concat(s.documents...), func(e entry) bool { return strings.HasPrefix(relaxed(e.Key), "spring.") })
 	return s, nil
+}
+
+// springExtensions are in the order in which Spring Boot lets one file override another.
+var springExtensions = []string{".yaml", ".yml", ".properties"}
+
+func isYAML(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".yml" || extension == ".yaml"
 }
 
 // strayNoBreakSpace finds one around a key or its separator, as in text copied from a web page.

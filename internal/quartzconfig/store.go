@@ -36,8 +36,8 @@ func (b *builder) chooseStore() store {
 	fromSpring := store{managed: true, spring: true}
 	b.run.Properties[storePrefix+"class"] = txStore
 	switch files := strings.Join(b.files, ", "); {
-	case len(b.quartz) == 0 && class.State == Unset && kind.State == Unset && !b.boot:
-		b.fail(b.withNotes(fmt.Sprintf("%s: no org.quartz.* or spring.quartz.* key applies; YAML must be named *.yml or *.yaml, and a document may need its profile", files)))
+	case class.State == Unset && b.RequireKeys() != nil:
+		b.fail(b.RequireKeys())
 	case kind.Value != "" && !springJDBC && !strings.EqualFold(kind.Value, "memory"):
 		b.fail(fmt.Errorf("%s must be jdbc or memory%s", kind.Origin, quotesHint(kind)))
 	case name == memoryStore, name == "" && kind.Value != "" && !springJDBC:
@@ -66,9 +66,9 @@ func (b *builder) chooseStore() store {
 }
 
 // withNotes adds what the reader noticed, such as a misplaced key, which is often the cause.
-func (b *builder) withNotes(problem string) error {
+func (c *Config) withNotes(problem string) error {
 	const most = 5
-	return errors.New(strings.Join(append([]string{problem}, b.notes[:min(most, len(b.notes))]...), "\n"))
+	return errors.New(strings.Join(append([]string{problem}, c.notes[:min(most, len(c.notes))]...), "\n"))
 }
 
 // unmanage makes JobStoreTX treat its connections as JobStoreCMT treats those that its scheduler threads use.
@@ -147,7 +147,7 @@ var className = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_$]*)+$`)
 func (b *builder) mentionsPostgres() bool {
 	for _, settings := range []map[string]Setting{b.quartz, b.spring} {
 		for _, s := range settings {
-			if databaseOf(s.Value) == "postgresql" {
+			if DatabaseOf(s.Value) == "postgresql" {
 				return true
 			}
 		}

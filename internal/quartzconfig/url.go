@@ -10,8 +10,8 @@ import (
 
 var jdbcDatabase = regexp.MustCompile(`^jdbc:(?:[\w-]+:)?(postgresql|mysql|mariadb):`)
 
-// databaseOf looks through a wrapper such as jdbc:aws-wrapper:. It returns "" for a database that qbench cannot run.
-func databaseOf(url string) string {
+// DatabaseOf looks through a wrapper such as jdbc:aws-wrapper:. It returns "" for a database that qbench cannot run.
+func DatabaseOf(url string) string {
 	if match := jdbcDatabase.FindStringSubmatch(url); match != nil {
 		return match[1]
 	}
@@ -20,7 +20,7 @@ func databaseOf(url string) string {
 
 // readURL takes the time-outs from a JDBC URL, whose other parts may be unknown.
 func (b *builder) readURL(url Setting) {
-	if strings.HasPrefix(url.Value, "jdbc:") && databaseOf(url.Value) == "" {
+	if strings.HasPrefix(url.Value, "jdbc:") && DatabaseOf(url.Value) == "" {
 		b.notef("%s is not a PostgreSQL, MySQL or MariaDB URL, so the run is on another kind of database than the application's.", url.Origin)
 		return
 	}
@@ -45,7 +45,7 @@ func (b *builder) setTimeout(option, value, url string, at Origin) {
 		return
 	}
 	units := map[string]time.Duration{"postgresql": time.Second, "mysql": time.Millisecond, "mariadb": time.Millisecond}
-	unit, ok := units[databaseOf(url)]
+	unit, ok := units[DatabaseOf(url)]
 	count, err := strconv.ParseUint(value, 10, 31)
 	switch timeout := time.Duration(count) * unit; {
 	case err != nil:
