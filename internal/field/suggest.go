@@ -7,6 +7,14 @@ import (
 
 // Suggest returns the end of a message about a mistyped word: the closest choice, or else all of them.
 func Suggest(word string, choices []string) string {
+	if best := Closest(word, choices); best != "" {
+		return fmt.Sprintf("did you mean %q?", best)
+	}
+	return "choose from " + strings.Join(choices, ", ")
+}
+
+// Closest returns the choice that a mistyped word was meant to be, or "" if none is near.
+func Closest(word string, choices []string) string {
 	best, bestDistance := "", min(len(word)/3+1, 3)+1
 	for _, choice := range choices {
 		if len(word) > 2*len(choice)+2 {
@@ -16,10 +24,7 @@ func Suggest(word string, choices []string) string {
 			best, bestDistance = choice, d
 		}
 	}
-	if best == "" {
-		return "choose from " + strings.Join(choices, ", ")
-	}
-	return fmt.Sprintf("did you mean %q?", best)
+	return best
 }
 
 func editDistance(a, b string) int {

@@ -21,6 +21,13 @@ type Source struct {
 	indexes []schema.Index
 	// originals finds the tables to copy. It is nil if there are none.
 	originals func(ctx context.Context, db *sql.DB, on Server) (originals, error)
+	then      func(copies schema.Layout) []string
+}
+
+// Then adds statements that change the copies, once they exist.
+func (s Source) Then(statements func(copies schema.Layout) []string) Source {
+	s.then = statements
+	return s
 }
 
 // Indexes gives qbench's own tables, with these secondary indexes.
@@ -57,5 +64,9 @@ func (s Source) plan(ctx context.Context, db *sql.DB, on Server, to schema.Layou
 	if err != nil {
 		return nil, err
 	}
-	return copying{db, from, to}.plan(ctx)
+	statements, err := copying{db, from, to}.plan(ctx)
+	if s.then != nil {
+		statements = append(statements, s.then(to)...)
+	}
+	return statements, err
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/qbench/qbench/internal/scratch"
+	"github.com/qbench/qbench/scenarios"
 	"github.com/qbench/qbench/scenarios/result"
+	"github.com/qbench/qbench/schema"
 )
 
 // Tables are a user's own, of which each run gets empty copies.
@@ -12,6 +14,8 @@ type Tables struct {
 	scratch.Source
 	// Origin completes "copies of": "the tables QRTZ_*".
 	Origin string
+	// Alter, if it is set, gives the statements that change a scenario's copies before anything is stored in them.
+	Alter func(*scenarios.Scenario, schema.Layout) []string
 }
 
 // createTables makes the tables of the run, and records where their shape comes from.
@@ -19,6 +23,9 @@ func (r *run) createTables(ctx context.Context) (err error) {
 	source, profile := scratch.Indexes(r.scenario.Indexes.List()), r.scenario.Indexes.String()
 	if r.Tables != nil {
 		source, profile = r.Tables.Source, "those of "+r.Tables.Origin
+		if alter := r.Tables.Alter; alter != nil {
+			source = source.Then(func(copies schema.Layout) []string { return alter(r.scenario, copies) })
+		}
 		r.record.Notes = append(r.record.Notes, "The run is on empty copies of "+r.Tables.Origin+", with their indexes in place of the scenario's.")
 	}
 	env := &r.record.Environment
