@@ -127,7 +127,9 @@ func classes(c *check) {
 		for _, name := range choice.names {
 			full = append(full, choice.pkg+name)
 		}
-		if choice.Value == "" || !c.resolved(choice.setting) || slices.Contains(full, choice.Value) || isForeign(choice.Value) {
+		// The delegate is given to a setter, which has no default for no text.
+		byDefault := choice.absent() || choice.Value == "" && strings.HasSuffix(choice.name, ".class")
+		if byDefault || !c.resolved(choice.setting) || slices.Contains(full, choice.Value) || isForeign(choice.Value) {
 			continue
 		}
 		meant := cmp.Or(field.Closest(choice.Value, full), field.Closest(choice.pkg+choice.Value, full), full[0])

@@ -50,8 +50,8 @@ var notAName = regexp.MustCompile(`^[^"\x60\[]*[\s;']|^"[^"]*"$`)
 
 func checkNumber(c *check, m member) {
 	bounds, bounded := limits[m.prefix+m.short]
-	if m.Value == "" && (!bounded || !m.setters) {
-		return
+	if m.Value == "" && (!m.setters || slices.Contains(readByName, m.short)) {
+		return // Only what is read by name has a default for no text.
 	}
 	bits := map[valueType]int{int32Value: 32, int64Value: 64}[m.kind]
 	switch n, err := strconv.ParseInt(m.Value, 10, bits); {
