@@ -109,7 +109,7 @@ func (f *subjectFlags) engine(ctx context.Context, name string) (runner.Engine, 
 		if err != nil {
 			return nil, err
 		}
-		return quartz.New(install, f.configs, options)
+		return newQuartz(install, f.configs, options)
 	}
 	// The shell must become the node, or a kill or a freeze would hit only the shell.
 	return runner.Program{Name: name, Command: []string{"/bin/sh", "-c", "exec " + f.command}}, nil

@@ -43,8 +43,7 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// Ctrl-C also ends a program that reads our output, such as tee. The clean-up must go on without it.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			surviveClosedOutput()
 			options.DB = databaseOf(options.DB)
 			options.Version, options.Progress = buildVersion(), progress.New(cmd.ErrOrStderr())
 			summary, err := runner.Run(cmd.Context(), suite, options)
@@ -92,6 +91,9 @@ func loadSuite(engines []runner.Engine, names, overrides []string, seed uint64) 
 	}
 	return suite, nil
 }
+
+// surviveClosedOutput lets the clean-up go on when Ctrl-C has also ended a program that reads our output, such as tee.
+func surviveClosedOutput() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // databaseOf reads the variable late, so that no help text shows a password as a flag's default.
 func databaseOf(flag string) string { return cmp.Or(flag, os.Getenv("QBENCH_DB")) }
