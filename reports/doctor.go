@@ -66,6 +66,8 @@ func fixLines(f doctor.Finding) string {
 	switch {
 	case f.Fix == "":
 		return ""
+	case !f.FixIsSQL && strings.Count(f.Fix, " ") <= 1:
+		return "  Fix: " + oneLine(f.Fix) + "\n"
 	case !f.FixIsSQL:
 		return wrap(oneLine("Fix: "+f.Fix), "  ", "       ")
 	}
