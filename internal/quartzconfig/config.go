@@ -74,8 +74,9 @@ type Config struct {
 	boot  bool
 	notes []string
 	// misplaced are keys that were meant for Quartz and do not reach it.
-	misplaced []Origin
-	imports   bool
+	misplaced  []Origin
+	imports    bool
+	nearMisses []NearMiss
 }
 
 // Load reads the files, of which later ones override earlier ones, and the profile files beside them.

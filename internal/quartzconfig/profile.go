@@ -4,10 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/qbench/qbench/internal/field"
 )
 
 const (
@@ -53,9 +57,33 @@ func (c *Config) activeEntries(sources []source, options Options) ([]entry, erro
 	for _, profile := range profiles {
 		if profile != "default" && !mentioned[profile] {
 			c.notef("No document or file is specific to the profile %s, in exactly that spelling.", profile)
+			if meant := field.Closest(profile, inactiveProfiles(sources, mentioned, profiles)); meant != "" {
+				c.nearMisses = append(c.nearMisses, NearMiss{profile, meant})
+			}
 		}
 	}
 	return entries, nil
+}
+
+// NearMiss is an active profile that nothing is specific to, and an inactive one of nearly its name.
+type NearMiss struct{ Active, Inactive string }
+
+// NearMisses returns the profiles that look mistyped.
+func (c *Config) NearMisses() []NearMiss { return slices.Clone(c.nearMisses) }
+
+// inactiveProfiles lists those that a document names, or a file beside a given one.
+func inactiveProfiles(sources []source, mentioned map[string]bool, active []string) []string {
+	names := slices.Sorted(maps.Keys(mentioned))
+	stem := func(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
+	for _, s := range sources {
+		beside, _ := os.ReadDir(filepath.Dir(s.path)) // The names only serve a hint.
+		for _, file := range beside {
+			if name, ok := strings.CutPrefix(stem(file.Name()), stem(filepath.Base(s.path))+"-"); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !profileName.MatchString(name) || slices.Contains(active, name) })
 }
 
 // list returns the entries of a key that is written as one value or as a list.

@@ -30,6 +30,7 @@ var rules = []struct {
 	{"config-boolean", doctor.Warning, booleans},
 	{"config-ignored-key", doctor.Warning, ignoredKeys},
 	{"config-misplaced-key", doctor.Warning, misplacedKeys},
+	{"config-profile", doctor.Warning, profiles},
 	{"config-drops-tables", doctor.Error, dropsTables},
 	{"config-delegate", doctor.Error, delegate},
 	{"config-not-clustered", doctor.Error, notClustered},

@@ -88,6 +88,9 @@ var cases = []struct {
 	{edit(boot, "spring.properties.~threadPool.threadCount=50"), alone, "warning misplaced-key threadPool.threadCount"},
 	{edit(boot, "logging.level.~core=debug"), alone, ""},
 
+	{edit(boot, "spring.profiles.active=Prod", "#---", "spring.config.activate.on-profile=prod"), alone, "warning profile spring.profiles.active; error? profile spring.profiles.active"},
+	{edit(boot, "spring.profiles.active=test", "#---", "spring.config.activate.on-profile=prod"), alone, ""},
+
 	{edit(boot, initializeKey+"=ALWAYS"), alone, "error drops-tables " + initializeKey},
 	{edit(boot, initializeKey+"=always", "spring.quartz.jdbc.schema=classpath:own.sql"), alone, "error? drops-tables " + initializeKey},
 	{edit(boot, initializeKey+"=embedded"), alone, ""},

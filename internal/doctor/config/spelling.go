@@ -111,6 +111,15 @@ func misplacedKeys(c *check) {
 	}
 }
 
+func profiles(c *check) {
+	for _, miss := range c.files.NearMisses() {
+		s := setting{name: "spring.profiles.active"}
+		c.found(doctor.Warning, s, "Spell the profile the same in both places.",
+			"Nothing is specific to the active profile %s, while the settings for %s are left out.", miss.Active, miss.Inactive)
+		c.skip(doctor.Error, s, "The settings for the profile "+miss.Inactive+" were not checked, as it is not active.")
+	}
+}
+
 // classes judges only names in Quartz's own packages, and text that is no class name at all.
 func classes(c *check) {
 	for _, choice := range []struct {
