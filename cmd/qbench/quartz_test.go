@@ -49,7 +49,7 @@ func TestQuartzFiresTwiceWithoutItsLock(t *testing.T) {
 	if run.Engine != "quartz" || run.Counts.Doubled == 0 || run.Counts.Lost+run.Counts.Early+run.Counts.Phantom != 0 {
 		t.Errorf("got %+v", run.Counts)
 	}
-	s.wantIn(strings.Join(run.Notes, " "), "acquireTriggersWithinLock=true")
+	s.wantIn(strings.Join(run.Notes, " "), "acquireTriggersWithinLock=true, which --set", "Configuration warning [config-acquire-lock]")
 	if run := s.runQuartz(exitPass, withLock); run.Counts.Fired != 1500 {
 		t.Errorf("with the lock, got %+v", run.Counts)
 	}
