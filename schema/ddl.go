@@ -71,7 +71,7 @@ func (l Layout) indexClause(ix Index) string {
 // indexIdentifier quotes a name that the caller chose. One formed from a valid prefix needs no quotes.
 func (l Layout) indexIdentifier(ix Index) string {
 	if ix.Name != "" {
-		return l.quote(ix.Name)
+		return l.Quote(ix.Name)
 	}
 	return l.indexName(ix)
 }

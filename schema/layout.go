@@ -100,7 +100,8 @@ func (l Layout) qualify(name string) string {
 	return name
 }
 
-func (l Layout) quote(identifier string) string {
+// Quote returns a name as an SQL identifier.
+func (l Layout) Quote(identifier string) string {
 	mark := `"`
 	if l.Dialect == MySQL {
 		mark = "`"

@@ -57,11 +57,11 @@ func (l Layout) DropIndex(ctx context.Context, db *sql.DB, ix Index) error {
 func (l Layout) dropIndex(ctx context.Context, db *sql.DB, table Table, name string) error {
 	switch l.Dialect {
 	case Postgres:
-		return execute(ctx, db, "DROP INDEX CONCURRENTLY "+l.qualify(l.quote(name)))
+		return execute(ctx, db, "DROP INDEX CONCURRENTLY "+l.qualify(l.Quote(name)))
 	case MySQL:
-		return l.alterOnline(ctx, db, table, "DROP INDEX "+l.quote(name))
+		return l.alterOnline(ctx, db, table, "DROP INDEX "+l.Quote(name))
 	default:
-		return execute(ctx, db, "DROP INDEX "+l.qualify(l.quote(name)))
+		return execute(ctx, db, "DROP INDEX "+l.qualify(l.Quote(name)))
 	}
 }
 

@@ -186,7 +186,7 @@ func (r *request) run(ctx context.Context, querier Querier) error {
 	defer rows.Close()
 	// The driver passes over the results of statements that return no rows, but reports their errors.
 	for _, reader := range r.readers {
-		if err := readAll(rows, reader); err != nil {
+		if err := dialect.ReadRows(rows, reader); err != nil {
 			return err
 		}
 		if len(r.texts) > 1 {
@@ -194,31 +194,6 @@ func (r *request) run(ctx context.Context, querier Querier) error {
 		}
 	}
 	return errors.Join(rows.Err(), rows.Close())
-}
-
-func readAll(rows *sql.Rows, reader func(*dialect.Row)) error {
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	columns, err := rows.Columns()
-	if err != nil {
-		return err
-	}
-	values, targets := make([][]byte, len(columns)), make([]any, len(columns))
-	for i := range values {
-		targets[i] = (*sql.RawBytes)(&values[i])
-	}
-	var row dialect.Row
-	for rows.Next() {
-		// Scan would otherwise format a number into the buffer of the row before, which is the driver's.
-		clear(values)
-		if err := rows.Scan(targets...); err != nil {
-			return err
-		}
-		row.Values = values
-		reader(&row)
-	}
-	return rows.Err()
 }
 
 // Values returns a statement's arguments as strings and slices, for a driver that binds arrays.
