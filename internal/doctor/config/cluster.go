@@ -9,7 +9,7 @@ import (
 
 func notClustered(c *check) {
 	s := c.storeKey("isClustered")
-	if !c.usesJDBC() || s.isTrue() || c.nodes() == 1 && c.checkingIn() == 0 || !c.decided(s) {
+	if !c.usesJDBC() || s.isTrue() || c.Nodes == 1 && c.checkingIn() == 0 || !c.decided(s) {
 		return
 	}
 	const consequence = "Nodes that share tables without it fire triggers twice, and each start takes over the running jobs of the others."

@@ -125,9 +125,6 @@ func (a *application) checkingIn() int {
 	return scheduler.Nodes
 }
 
-// nodes is the number that the user gave, or else that of the live ones, or 0.
-func (a *application) nodes() int { return cmp.Or(a.Nodes, a.checkingIn()) }
-
 func schedulerName(c *check) {
 	set, _ := c.tables()
 	if _, found := c.scheduler(); !c.bothSides() || found || len(set.Schedulers) == 0 {
@@ -137,26 +134,5 @@ func schedulerName(c *check) {
 	if s, _ := c.name(); c.decided(s) {
 		c.found(doctor.Warning, s, c.set(s, largest.Name),
 			"The tables have no row under this name, but %d triggers under %q. A node with another name joins no cluster and fires none of them.", largest.Triggers, largest.Name)
-	}
-}
-
-func connections(c *check) {
-	if !c.bothSides() {
-		return
-	}
-	size, ok := c.knownPool()
-	pool, _ := c.pool()
-	switch limit, nodes := c.Database.ConnectionLimit, max(c.nodes(), 1); {
-	case !ok:
-	case limit == 0:
-		c.skip(doctor.Error, pool, "The server's limit on connections could not be read.")
-	case nodes*size > limit:
-		c.found(doctor.Error, pool, fmt.Sprintf("Raise max_connections by at least %d, or lower the pool and the threads.", nodes*size-limit),
-			"The pools can open %d connections (%d on each of %d nodes), but the server allows %d. A node that gets none misses its check-in.", nodes*size, size, nodes, limit)
-	case c.nodes() == 0:
-		c.skip(doctor.Warning, pool, fmt.Sprintf("The server has connections for %d nodes, and none is checking in; give --nodes.", limit/max(size, 1)))
-	case (nodes+1)*size > limit:
-		c.found(doctor.Warning, pool, fmt.Sprintf("Raise max_connections by at least %d.", (nodes+1)*size-limit),
-			"The pools can open %d of the server's %d connections, which leaves no room for one more node during a deployment.", nodes*size, limit)
 	}
 }

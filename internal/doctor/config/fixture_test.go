@@ -67,14 +67,19 @@ func examine(t testing.TB, text string, options Options) doctor.Report {
 	return examineFile(t, write(t, filepath.Join(t.TempDir(), "shop.properties"), text), options)
 }
 
-// examineFile also fails if the report shows the secret.
-func examineFile(t testing.TB, path string, options Options) doctor.Report {
+func load(t testing.TB, path string) *quartzconfig.Config {
 	t.Helper()
 	files, err := quartzconfig.Load([]string{path}, quartzconfig.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := Examine(files, options)
+	return files
+}
+
+// examineFile also fails if the report shows the secret.
+func examineFile(t testing.TB, path string, options Options) doctor.Report {
+	t.Helper()
+	report, err := Examine(load(t, path), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,13 +105,13 @@ func outline(report doctor.Report) string {
 }
 
 // server is a database with one set of tables, in which two nodes of one scheduler are checking in.
-func server(dialect schema.Dialect, prefix, scheduler string, connectionLimit int) Options {
+func server(dialect schema.Dialect, prefix, scheduler string) Options {
 	owner, _, qualified := strings.Cut(prefix, ".")
 	if !qualified {
 		owner = "public"
 	}
 	return Options{Database: &doctor.Database{
-		Dialect: dialect, ConnectionLimit: connectionLimit, CaseSensitiveNames: dialect == schema.MySQL,
+		Dialect: dialect, CaseSensitiveNames: dialect == schema.MySQL,
 		Tables: []doctor.TableSet{{Prefix: prefix, Schema: owner, Schedulers: []doctor.Scheduler{{Name: scheduler, Triggers: 5, Nodes: 2}}}},
 	}}
 }

@@ -41,7 +41,6 @@ var rules = []struct {
 	{"config-other-database", doctor.Warning, otherDatabase},
 	{"config-prefix", doctor.Error, tablePrefix},
 	{"config-scheduler-name", doctor.Warning, schedulerName},
-	{"config-connections", doctor.Error, connections},
 }
 
 // Rules lists the rules.
@@ -63,4 +62,14 @@ func Examine(files *quartzconfig.Config, options Options) (doctor.Report, error)
 		rule.check(&check{application: app, rule: doctor.Rule{ID: rule.id, Worst: rule.worst}, report: &report})
 	}
 	return report, nil
+}
+
+// PoolSize returns how many connections the job store of one node may open, or 0 if the files do not tell.
+func PoolSize(files *quartzconfig.Config) int {
+	app := describe(files, Options{})
+	pool, described := app.pool()
+	if size, ok := pool.number(defaultSize); ok && described && app.usesJDBC() && (app.whole || !pool.absent()) {
+		return max(size, 0)
+	}
+	return 0
 }

@@ -17,8 +17,8 @@ var (
 	alone      Options
 	oneNode    = Options{Nodes: 1}
 	threeNodes = Options{Nodes: 3}
-	onPostgres = server(schema.Postgres, "qrtz_", "shop", 97)
-	onMySQL    = server(schema.MySQL, "QRTZ_", "quartzScheduler", 151)
+	onPostgres = server(schema.Postgres, "qrtz_", "shop")
+	onMySQL    = server(schema.MySQL, "QRTZ_", "quartzScheduler")
 )
 
 const (
@@ -53,7 +53,7 @@ var cases = []struct {
 	{edit(plain, "~jobStore.dataSource=DB"), alone, "error data-source jobStore.dataSource; warning? delegate jobStore.driverDelegateClass; warning? pool-size jobStore.dataSource"},
 	{edit(plain, "-db.driver"), alone, "error data-source dataSource.db.driver"},
 	{edit(plain, "-db.URL"), alone, "error? data-source dataSource.db.URL"},
-	{edit(plain, "-dataSource.db", "~dataSource.db.jndiURL=java:/shop"), onPostgres, "warning? pool-size dataSource.db.maxConnections; error? connections dataSource.db.maxConnections"},
+	{edit(plain, "-dataSource.db", "~dataSource.db.jndiURL=java:/shop"), onPostgres, "warning? pool-size dataSource.db.maxConnections"},
 
 	{edit(plain, "~jobStore.driverDelegateClass=~impl.jdbcjobstore.PostgresDelegate"), alone, "error class jobStore.driverDelegateClass"},
 	{edit(plain, `~jobStore.class="~impl.jdbcjobstore.JobStoreTX"`), alone, "error class jobStore.class"},
@@ -129,19 +129,15 @@ var cases = []struct {
 	{edit(boot, "-PoolSize"), alone, "warning pool-size " + springPoolKey},
 	{edit(boot, "spring.datasource.type=org.apache.tomcat.jdbc.pool.DataSource"), alone, "warning? pool-size " + springPoolKey},
 
-	{edit(plain), server(schema.MySQL, "QRTZ_", "shop", 151), "warning delegate jobStore.driverDelegateClass; warning other-database dataSource.db.URL"},
+	{edit(plain), server(schema.MySQL, "QRTZ_", "shop"), "warning delegate jobStore.driverDelegateClass; warning other-database dataSource.db.URL"},
 
-	{edit(boot, "^jobStore.tablePrefix=qrtz_"), onMySQL, "error prefix jobStore.tablePrefix; warning? connections " + springPoolKey},
-	{edit(plain, "~jobStore.tablePrefix=SHOP_"), onPostgres, "error prefix jobStore.tablePrefix; warning? connections dataSource.db.maxConnections"},
+	{edit(boot, "^jobStore.tablePrefix=qrtz_"), onMySQL, "error prefix jobStore.tablePrefix"},
+	{edit(plain, "~jobStore.tablePrefix=SHOP_"), onPostgres, "error prefix jobStore.tablePrefix"},
 	{edit(plain, "~jobStore.tablePrefix=public.QRTZ_"), onPostgres, ""},
-	{edit(plain), server(schema.Postgres, "jobs.qrtz_", "shop", 97), "error? prefix jobStore.tablePrefix; warning? connections dataSource.db.maxConnections"},
-	{edit(plain, "~dataSource.db.URL=jdbc:postgresql://h/db?currentSchema=jobs"), server(schema.Postgres, "jobs.qrtz_", "shop", 97), ""},
+	{edit(plain), server(schema.Postgres, "jobs.qrtz_", "shop"), "error? prefix jobStore.tablePrefix"},
+	{edit(plain, "~dataSource.db.URL=jdbc:postgresql://h/db?currentSchema=jobs"), server(schema.Postgres, "jobs.qrtz_", "shop"), ""},
 
-	{edit(plain, "~scheduler.instanceName=Shop"), onPostgres, "warning scheduler-name scheduler.instanceName; warning? connections dataSource.db.maxConnections"},
-
-	{edit(plain), server(schema.Postgres, "qrtz_", "shop", 19), "error connections dataSource.db.maxConnections"},
-	{edit(plain), server(schema.Postgres, "qrtz_", "shop", 20), "warning connections dataSource.db.maxConnections"},
-	{edit(plain), server(schema.Postgres, "qrtz_", "shop", 30), ""},
+	{edit(plain, "~scheduler.instanceName=Shop"), onPostgres, "warning scheduler-name scheduler.instanceName"},
 }
 
 func TestRules(t *testing.T) {
@@ -188,6 +184,16 @@ func TestWritingTheFixEndsTheFinding(t *testing.T) {
 	}
 	if fixed < len(Rules()) {
 		t.Errorf("only %d fixes were lines to write", fixed)
+	}
+}
+
+func TestPoolSize(t *testing.T) {
+	for file, want := range map[string]int{
+		edit(boot): 13, edit(plain): 10, edit(inMemoryFile): 0, edit(boot, "-spring.datasource"): 0, edit(plain, "~dataSource.db.maxConnections=${N}"): 0,
+	} {
+		if got := PoolSize(load(t, write(t, filepath.Join(t.TempDir(), "shop.properties"), file))); got != want {
+			t.Errorf("got %d, not %d, for\n%s", got, want, file)
+		}
 	}
 }
 

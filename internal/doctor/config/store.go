@@ -123,11 +123,15 @@ func poolSize(c *check) {
 	if !c.usesJDBC() {
 		return
 	}
-	size, ok := c.knownPool()
-	if !ok {
+	pool, described := c.pool()
+	if !described {
+		c.skip(doctor.Warning, pool, "The files do not describe the job store's connection pool, so its size is not known.")
 		return
 	}
-	pool, _ := c.pool()
+	size, ok := pool.number(defaultSize)
+	if !c.decided(pool) || !ok {
+		return
+	}
 	count := c.threadCount()
 	springDefault := (c.files.Boot() || c.store == springStore) && !isForeign(c.quartz(threadsPrefix+"class").Value)
 	if count.absent() && !springDefault {
@@ -139,15 +143,4 @@ func poolSize(c *check) {
 			"The pool has %d connections for %d threads, and needs %d more than threads. Busy jobs can take them all; the check-in then waits, and peers take the node for dead.",
 			size, threads, spareConnections)
 	}
-}
-
-// knownPool returns the size of the store's pool, or lists the rule as unchecked.
-func (c *check) knownPool() (int, bool) {
-	pool, described := c.pool()
-	if !described {
-		c.skip(c.rule.Worst, pool, "The files do not describe the job store's connection pool, so its size is not known.")
-		return 0, false
-	}
-	size, ok := pool.number(defaultSize)
-	return size, c.decided(pool) && ok
 }
