@@ -58,3 +58,8 @@ func isTicks(stored int64) bool {
 	const lastTick = 3155378975999999999
 	return stored >= ticksAtEpoch && stored <= lastTick
 }
+
+// Ticks turns SQL for epoch milliseconds into SQL for Quartz.NET's ticks.
+func Ticks(milliseconds string) string {
+	return fmt.Sprintf("(%s * %d + %d)", milliseconds, ticksPerMillisecond, int64(ticksAtEpoch))
+}
