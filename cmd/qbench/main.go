@@ -42,7 +42,7 @@ func execute(ctx context.Context) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(runCommand(), listCommand(), showCommand(), checkCommand(), schemaCommand(), cronCommand(), cleanCommand(), nodeCommand())
+	root.AddCommand(runCommand(), listCommand(), showCommand(), checkCommand(), schemaCommand(), cronCommand(), cleanCommand(), doctorCommand(), nodeCommand())
 
 	err := root.ExecuteContext(ctx)
 	if err == nil {
