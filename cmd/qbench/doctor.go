@@ -15,7 +15,7 @@ import (
 
 	"github.com/qbench/qbench/internal/doctor"
 	"github.com/qbench/qbench/internal/doctor/config"
-	"github.com/qbench/qbench/internal/doctor/database"
+	dbrules "github.com/qbench/qbench/internal/doctor/database"
 	"github.com/qbench/qbench/internal/doctor/prove"
 	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/internal/progress"
@@ -93,7 +93,7 @@ func (f *doctorFlags) validate(cmd *cobra.Command) error {
 		return errors.New("--fix-sql names a file that is also read")
 	}
 	var ids []string
-	for _, rule := range slices.Concat(config.Rules(), database.Rules()) {
+	for _, rule := range slices.Concat(config.Rules(), dbrules.Rules()) {
 		ids = append(ids, rule.ID)
 	}
 	err := cmp.Or(field.OneOf("--format", f.format, "text", "json", "prometheus"),
@@ -149,7 +149,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, _ []string) error {
 func (f *doctorFlags) examine(ctx context.Context, reading quartzconfig.Options) (report doctor.Report, err error) {
 	var files *quartzconfig.Config
 	var ofFiles, ofDatabase doctor.Report
-	cluster := database.Options{Prefix: f.prefix, Nodes: f.nodes}
+	cluster := dbrules.Options{Prefix: f.prefix, Nodes: f.nodes}
 	if len(f.configs) > 0 {
 		if files, err = quartzconfig.Load(f.configs, reading); err != nil {
 			return report, err
@@ -161,7 +161,7 @@ func (f *doctorFlags) examine(ctx context.Context, reading quartzconfig.Options)
 		if err != nil {
 			return report, err
 		}
-		if ofDatabase, err = database.Examine(ctx, url, cluster); err != nil {
+		if ofDatabase, err = dbrules.Examine(ctx, url, cluster); err != nil {
 			return report, err
 		}
 	}
