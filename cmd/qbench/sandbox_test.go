@@ -38,8 +38,7 @@ func TestMain(m *testing.M) {
 		err = build()
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		panic(err)
 	}
 	// These tests look for the processes and folders of servers, which a container would hide.
 	os.Setenv("DOCKER_HOST", "unix://"+filepath.Join(dir, "no-docker.sock"))
@@ -73,8 +72,8 @@ type sandbox struct {
 const (
 	// short has 40 occurrences.
 	short = "duration: 1s\ncluster: {nodes: 2, lease: 1m}\nload: [{type: simple, triggers: 20, every: 500ms, work: 10ms}]\n"
-	// endless outlasts any test.
-	endless = "duration: 2m\ncluster: {nodes: 2, lease: 1m}\nload: [{type: simple, triggers: 20, every: 500ms, work: 100ms}]\n"
+	// endless outlasts any test. It is light, so that a test can write to the same SQLite file.
+	endless = "duration: 2m\ncluster: {nodes: 2, lease: 1m}\nload: [{type: simple, triggers: 2, every: 2s, work: 1500ms}]\n"
 )
 
 // newSandbox has the scenarios short.yaml and endless.yaml.
