@@ -22,6 +22,7 @@ org.quartz.threadPool.threadCount=10
 org.quartz.jobStore.class=org.quartz.impl.jdbcjobstore.JobStoreTX
 org.quartz.jobStore.driverDelegateClass=org.quartz.impl.jdbcjobstore.PostgreSQLDelegate
 org.quartz.jobStore.isClustered=true
+org.quartz.jobStore.acquireTriggersWithinLock=false
 org.quartz.jobStore.clusterCheckinInterval=250
 `
 
