@@ -39,11 +39,13 @@ func (f *runFlags) prepare(cmd *cobra.Command) (runner.Options, error) {
 	if cmd.Flags().Changed("seed") && f.seed == 0 {
 		return options, errors.New("--seed counts from 1")
 	}
-	// Ctrl-C also ends a program that reads our output, such as tee. The clean-up must go on without it.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	surviveClosedOutput()
 	options.DB = databaseOf(options.DB)
 	options.Version, options.Progress = buildVersion(), progress.New(cmd.ErrOrStderr())
 	f.subject.imply(cmd.Flags().Args(), &options)
 	err := f.subject.apply(cmd.Context(), &options)
 	return options, err
 }
+
+// surviveClosedOutput lets the clean-up go on when Ctrl-C has also ended a program that reads our output, such as tee.
+func surviveClosedOutput() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
