@@ -135,6 +135,9 @@ func (s *study) measureBursts(ctx context.Context) error {
 	case s.goal.latest() > burstLength:
 		s.BurstWithinGoal = &result.Burst{Triggers: int64(pace * tightest), Estimated: true}
 		return nil
+	case s.spent() >= bursting.until:
+		s.Notes = append(s.Notes, "The time ran out before a burst was tried against the goal; --budget allows more.")
+		return nil
 	}
 	_, err = bursting.run(ctx, s, pace*tightest, bounds{floor: fewestFires, ceiling: math.Inf(1)})
 	if s.BurstWithinGoal == nil && err == nil {
