@@ -70,20 +70,22 @@ type plan struct {
 }
 
 var (
-	postgresScan  = regexp.MustCompile(`(?:Parallel )?(?:Seq|Index|Index Only|Bitmap Heap) Scan(?: using \S+)?`)
-	mysqlAccess   = regexp.MustCompile(`"access_type": "\w+"(?:(?s:.*?)"key": "[^"]*")?`)
-	mysqlKeyParts = regexp.MustCompile(`"used_key_parts": \[[^\]]*\]`)
-	accessDetail  = regexp.MustCompile(`"(?:access_type|key)": "([^"]*)"`)
+	postgresScan      = regexp.MustCompile(`(?:Parallel )?(?:Seq|Index|Index Only|Bitmap Heap) Scan(?: using \S+)?`)
+	postgresCondition = regexp.MustCompile(`Index Cond:.*`)
+	quotedText        = regexp.MustCompile(`'[^']*'`)
+	mysqlAccess       = regexp.MustCompile(`"access_type": "\w+"(?:(?s:.*?)"key": "[^"]*")?`)
+	mysqlKeyParts     = regexp.MustCompile(`"used_key_parts": \[[^\]]*\]`)
+	accessDetail      = regexp.MustCompile(`"(?:access_type|key)": "([^"]*)"`)
 )
 
 func (s *tableSet) explain(q javaQuery) (p plan, err error) {
 	if s.Dialect == schema.Postgres {
-		err = s.query("EXPLAIN "+q.sql, func(r *survey.Row) {
-			line := r.Text()
-			p.access = cmp.Or(p.access, postgresScan.FindString(line))
-			p.narrows = p.narrows || strings.Contains(line, "Index Cond:") && strings.Contains(line, strings.ToLower(q.column))
-		})
-		return p, err
+		var lines []string
+		err = s.query("EXPLAIN "+q.sql, func(r *survey.Row) { lines = append(lines, r.Text()) })
+		// The plan quotes the scheduler's name, which may have any text and span lines.
+		text := quotedText.ReplaceAllString(strings.Join(lines, "\n"), "")
+		conditions := strings.Join(postgresCondition.FindAllString(text, -1), "")
+		return plan{postgresScan.FindString(text), strings.Contains(conditions, strings.ToLower(q.column))}, err
 	}
 	err = s.query("EXPLAIN FORMAT=JSON "+q.sql, func(r *survey.Row) {
 		text := r.Text()
