@@ -108,7 +108,7 @@ func (s *Session) Query(ctx context.Context, query string, each func(*Row)) erro
 			return err
 		}
 	}
-	rows, err := tx.QueryContext(ctx, query)
+	rows, err := tx.QueryContext(ctx, query) //nolint:rowserrcheck // ReadRows checks it.
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (s *Session) Now(ctx context.Context) (now time.Time, err error) {
 func (s *Session) Inspect(ctx context.Context, tables Tables) (*schema.Live, error) {
 	ctx, cancel := context.WithTimeout(ctx, statementLimit)
 	defer cancel()
-	return tables.Layout.Inspect(ctx, s.db)
+	return tables.Inspect(ctx, s.db)
 }
 
 // Denied reports whether the server refused a statement for lack of a privilege.

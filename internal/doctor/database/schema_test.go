@@ -204,8 +204,8 @@ func TestQuartzScripts(t *testing.T) {
 				t.Errorf("Quartz's own script has the error %+v", report.Findings[at])
 			}
 			if f.dialect == schema.MySQL {
-				plain := testdb.QuartzScript(t, "tables_mysql.sql")
-				f.apply(doctor.Finding{Fix: strings.ReplaceAll(plain[strings.Index(plain, "DROP TABLE"):], "\r", "")})
+				_, plain, _ := strings.Cut(testdb.QuartzScript(t, "tables_mysql.sql"), "DROP TABLE")
+				f.apply(doctor.Finding{Fix: "DROP TABLE" + strings.ReplaceAll(plain, "\r", "")})
 				f.cures(doctor.Warning, "index-acquire", "collation")
 			}
 		})
