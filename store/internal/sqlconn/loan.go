@@ -15,7 +15,7 @@ type loan struct {
 }
 
 func (l *loan) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	rows, err := l.Querier.QueryContext(ctx, query, args...) //nolint:rowserrcheck // The job reads them, and reclaim closes them.
+	rows, err := l.Querier.QueryContext(ctx, query, args...) // The job reads them, and reclaim closes them.
 	if err == nil {
 		l.later(rows.Close)
 	}
