@@ -108,7 +108,7 @@ func (s *Session) Query(ctx context.Context, query string, each func(*Row)) erro
 			return err
 		}
 	}
-	rows, err := tx.QueryContext(ctx, query)
+	rows, err := tx.QueryContext(ctx, query) //nolint:rowserrcheck // ReadRows checks it.
 	if err != nil {
 		return err
 	}
