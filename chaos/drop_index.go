@@ -61,14 +61,17 @@ func (in *injection) withoutIndexes(ctx context.Context, chosen func(schema.Inde
 	if err != nil {
 		return err
 	}
+	var rebuilds []func() error
 	for _, ix := range doomed {
-		if err := ix.Validate(); err != nil {
+		rebuild, err := in.rebuilder(ctx, ix)
+		if err != nil {
 			return fmt.Errorf("index %s could not be built again: %w", ix.Name, err)
 		}
+		rebuilds = append(rebuilds, rebuild)
 	}
 	defer func() {
-		for _, ix := range doomed {
-			err = errors.Join(err, in.whenWritable(in.healing, func() error { return in.Layout.CreateIndex(in.healing, in.DB, ix) }))
+		for _, rebuild := range rebuilds {
+			err = errors.Join(err, in.whenWritable(in.healing, rebuild))
 		}
 	}()
 	for _, ix := range doomed {
@@ -84,6 +87,20 @@ func (in *injection) withoutIndexes(ctx context.Context, chosen func(schema.Inde
 		return fmt.Errorf("index %s is still there", left[0].Name)
 	}
 	return during(len(doomed))
+}
+
+// rebuilder returns what builds an index again. One on an expression, as a user's tables may have, needs the server's own definition.
+func (in *injection) rebuilder(ctx context.Context, ix schema.Index) (func() error, error) {
+	if err := ix.Validate(); err == nil || in.Layout.Dialect != schema.Postgres {
+		return func() error { return in.Layout.CreateIndex(in.healing, in.DB, ix) }, err
+	}
+	var definition string
+	err := in.DB.QueryRowContext(ctx, `SELECT pg_get_indexdef(c.oid) FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
+		WHERE i.indrelid = $1::text::regclass AND c.relname = $2`, in.Layout.Name(ix.Table), ix.Name).Scan(&definition)
+	return func() error {
+		_, err := in.DB.ExecContext(in.healing, strings.Replace(definition, " INDEX ", " INDEX CONCURRENTLY IF NOT EXISTS ", 1))
+		return err
+	}, err
 }
 
 func (in *injection) findIndexes(ctx context.Context, chosen func(schema.Index) bool) ([]schema.Index, error) {

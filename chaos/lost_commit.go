@@ -37,7 +37,7 @@ var lostCommit = fault{
 		}
 		seen := in.disturb(disturbance{loses: loss}, func() {
 			in.hold(ctx)
-			await(ctx, in.end, loss.struck.Load) // Another fault may have kept the node from committing.
+			await(ctx, min(in.end, in.until()+2*in.Lease), loss.struck.Load) // Another fault may have kept the node from committing.
 		})
 		in.conclude(seen.lost > 0, "the proxy dropped the server's confirmation of %s",
 			count(seen.lost, "COMMIT"))
