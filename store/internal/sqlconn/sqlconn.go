@@ -83,7 +83,11 @@ func NewPool(db *sql.DB, size int, options Options) dialect.Pool {
 }
 
 func (p pool) Acquire(ctx context.Context) (dialect.Conn, error) {
-	c, err := p.db.Conn(ctx)
+	var c *sql.Conn
+	err := p.insist(ctx, func() (err error) { // Setting a new connection up reads the database too.
+		c, err = p.db.Conn(ctx)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +126,7 @@ func (s sender) Send(ctx context.Context, statements ...*dialect.Statement) erro
 	for i, statement := range statements {
 		next.add(statement, s.Dialect)
 		if !s.Joins || next.size > largestJoin || i == len(statements)-1 {
-			if err := s.insist(ctx, &next); err != nil {
+			if err := s.insist(ctx, func() error { return next.run(ctx, s.querier) }); err != nil {
 				return err
 			}
 			next = request{}
@@ -131,15 +135,15 @@ func (s sender) Send(ctx context.Context, statements ...*dialect.Statement) erro
 	return nil
 }
 
-func (s sender) insist(ctx context.Context, r *request) error {
-	err := r.run(ctx, s.querier)
-	if err == nil || s.Again == nil {
+func (o Options) insist(ctx context.Context, try func() error) error {
+	err := try()
+	if err == nil || o.Again == nil {
 		return err
 	}
 	patience, cancel := context.WithTimeout(ctx, longestInsistence)
 	defer cancel()
-	for err != nil && s.Again(err) && patience.Err() == nil {
-		err = r.run(ctx, s.querier)
+	for err != nil && o.Again(err) && patience.Err() == nil {
+		err = try()
 	}
 	return err
 }
