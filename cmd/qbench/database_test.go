@@ -168,7 +168,9 @@ func TestCleanDropsOnlyWhatAKilledRunLeft(t *testing.T) {
 	s.run(exitPass, "schema", "apply", "--prefix", "qbench_abcdefgh_")
 	s.wantIn(s.run(exitPass, "clean").stdout(), "nothing to clean")
 	users := db.tables()
-	live := s.start("run", "endless.yaml", "--out", "live")
+	other := newSandbox(t) // Its temporary files are not the killed run's.
+	other.env = s.env
+	live := other.start("run", "endless.yaml", "--out", "live")
 	live.awaitLoad("live/endless")
 	kept := db.tables()
 	killed := s.start("run", "endless.yaml", "--out", "killed")

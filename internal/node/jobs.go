@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/qbench/qbench/engine"
+	"github.com/qbench/qbench/engine/schedule"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/loadgen"
 	"github.com/qbench/qbench/schema"
@@ -38,9 +39,11 @@ const Ledger schema.Table = "LEDGER"
 
 // Definition returns a planned trigger and its job as the engine takes them.
 func Definition(t loadgen.Trigger) (engine.Job, engine.Trigger) {
+	// A repeating trigger ends only because the load does. Its job must not go with it, or Quartz could not recover an earlier run.
+	repeats := !schedule.Equal(t.Cursor.Schedule, schedule.Once())
 	job := engine.Job{
 		Key: engine.Key{Name: t.Job, Group: t.Group}, Type: workJob, Data: engine.Data{},
-		Durable: t.Siblings > 1, Nonconcurrent: t.Nonconcurrent, NoRecovery: !t.Recover,
+		Durable: t.Siblings > 1 || repeats, Nonconcurrent: t.Nonconcurrent, NoRecovery: !t.Recover,
 	}
 	if t.Nonconcurrent {
 		job.Type = serialJob

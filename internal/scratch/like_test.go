@@ -3,6 +3,8 @@ package scratch
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -109,6 +111,8 @@ func TestCleanAfterAKilledLike(t *testing.T) {
 				f.Fatal("the set-up ran to its end")
 			}
 			killed.stopBeating()
+			_, err = f.db.ExecContext(f.Context(), fmt.Sprintf("UPDATE %s SET PID = %d", killed.Name(mark), math.MaxInt32))
+			f.must(err)
 		}
 		dropped, _, err := Clean(f.Context(), f.db, url.Dialect())
 		if err != nil || len(dropped) != 3 {
