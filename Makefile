@@ -21,11 +21,11 @@ build: ## Build bin/qbench
 demo: build ## Build, then run the default scenarios
 	bin/qbench run
 
-# One package at a time, as tests that run real processes need the cores to themselves.
+# Two packages at a time: the slow ones mostly wait for leases, but their processes need the cores when they wake.
 # Results are never cached: they depend on which servers are installed.
 test: ## Run the tests on each server found, and name those skipped (RACE=1, PKG=./schema)
 	@skips=$$(mktemp) || exit; trap 'rm -f "$$skips"' EXIT; \
-	QBENCH_SKIP_LOG=$$skips go test $(race) -p 1 -count=1 -timeout 20m $(PKG); status=$$?; \
+	QBENCH_SKIP_LOG=$$skips go test $(race) -p 2 -count=1 -timeout 20m $(PKG); status=$$?; \
 	awk -F : '!seen[$$1]++' "$$skips"; exit $$status
 
 # Odd seeds use skip-locked and even ones row-lock. Every run's evidence stays in its own folder.
