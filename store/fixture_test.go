@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"log/slog"
@@ -234,7 +235,8 @@ func (f *fixture) join(name string) member { return f.joinOn(f.store, name) }
 
 func (f *fixture) joinOn(on engine.Store, name string) member {
 	f.Helper()
-	instance := engine.InstanceMarker + name
+	// Evicting an instance ends its sessions on the whole server, which tests share.
+	instance := engine.InstanceMarker + name + "-" + rand.Text()[:10]
 	m, err := on.Member(engine.MemberConfig{Instance: instance, JobTypes: []string{jobType}, CheckInInterval: time.Second, MisfireThreshold: time.Minute})
 	f.must(err)
 	f.Cleanup(m.Close)
