@@ -108,16 +108,21 @@ func (t *tx) realign(keys []engine.Key, name string, calendar schedule.Calendar)
 		return err
 	}
 	triggers := where(slices.Collect(maps.Values(locked)), func(r *triggerRow) bool { return r.calendar == name && !r.cursor.Next.IsZero() })
+	triggers = inKeyOrder(triggers)
 	t.findSchedules(triggers)
 	if err := t.flush(); err != nil {
 		return err
 	}
-	triggers = where(triggers, func(r *triggerRow) bool { return r.unreadable == nil })
-	for _, trigger := range triggers {
-		trigger.cursor.SkipTo(slices.MinFunc([]time.Time{now, trigger.cursor.Next}, time.Time.Compare), calendar)
-		trigger.completeIfSpent()
+	var moved []*triggerRow
+	for _, trigger := range where(triggers, func(r *triggerRow) bool { return r.unreadable == nil }) {
+		next := trigger.cursor.Next
+		trigger.cursor.SkipTo(slices.MinFunc([]time.Time{now, next}, time.Time.Compare), calendar)
+		if !trigger.cursor.Next.Equal(next) {
+			trigger.completeIfSpent()
+			moved = append(moved, trigger)
+		}
 	}
-	t.savePositions(triggers)
+	t.savePositions(moved)
 	return nil
 }
 

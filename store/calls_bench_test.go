@@ -3,6 +3,8 @@ package store_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -94,6 +96,12 @@ func (c *crowd) writes() []call {
 	remove := func(by remover) step { return func() error { return counted(1)(by(ctx, extra.Key)) } }
 	setCalendar := func(name string) step { return func() error { return client.SetCalendar(ctx, name, weekends) } }
 	deleteCalendar := func() error { return client.DeleteCalendar(ctx, "unused") }
+	var namesakes group
+	for i := range 10_000 {
+		namesakes.add(fmt.Sprint("tenant-", i), 1, eachHour)
+	}
+	loadNamesakes := func() error { return c.load(&namesakes) }
+	deleteNamesakes := func() error { return counted(len(namesakes.keys))(client.Delete(ctx, namesakes.keys...)) }
 	return []call{
 		{name: "Schedule", do: add, after: remove(client.Delete)},
 		{name: "Replace", do: func() error { return client.Replace(ctx, stored, eachHour) }},
@@ -102,6 +110,7 @@ func (c *crowd) writes() []call {
 		{name: "FireNow", before: add, do: func() error { return client.FireNow(ctx, extra.Key, nil) }, after: remove(client.Delete)},
 		{name: "Unschedule", before: add, do: remove(client.Unschedule)},
 		{name: "Delete", before: add, do: remove(client.Delete)},
+		{name: "Delete-10000-of-one-name", before: loadNamesakes, do: deleteNamesakes},
 		{name: "SetCalendar", do: setCalendar("unused"), after: deleteCalendar},
 		{name: "SetCalendar-100", do: setCalendar(smallGroup)},
 		{name: "DeleteCalendar", before: setCalendar("unused"), do: deleteCalendar},
@@ -179,12 +188,20 @@ func (c *crowd) selections() (calls []call) {
 	return calls
 }
 
-// BenchmarkLoadMillion stores a million jobs, each with a trigger, in one call.
+// BenchmarkLoadMillion stores a million jobs, each with a trigger, in one call and in no order.
 func BenchmarkLoadMillion(b *testing.B) {
 	eachProfile(b, func(b *testing.B, f *fixture) {
-		for i := 0; b.Loop(); i++ {
-			f.must(f.load(new(group).add(strconv.Itoa(i), 1_000_000, eachHour)))
-		}
+		var g *group
+		round, random := 0, rand.New(rand.NewPCG(1, 2))
+		call{before: func() error {
+			round++
+			g = new(group).add(strconv.Itoa(round), 1_000_000, eachHour)
+			random.Shuffle(len(g.jobs), func(i, j int) {
+				g.jobs[i], g.jobs[j] = g.jobs[j], g.jobs[i]
+				g.triggers[i].Job, g.triggers[j].Job = g.triggers[j].Job, g.triggers[i].Job
+			})
+			return nil
+		}, do: func() error { return f.load(g) }}.run(b)
 	})
 }
 

@@ -26,49 +26,48 @@ func (c catalog) Job(ctx context.Context, key engine.Key) (engine.Job, error) {
 }
 
 // Jobs implements [engine.Catalog].
-func (c catalog) Jobs(ctx context.Context, group string, page engine.Page) (jobs []engine.Job, err error) {
+func (c catalog) Jobs(ctx context.Context, group string, page engine.Page) ([]engine.Job, error) {
 	selection := engine.All()
 	if group != "" {
 		selection = engine.OfJobGroup(group)
 	}
-	err = c.read(ctx, func(t *tx) error {
-		jobs = nil
-		t.add("list-jobs", func(r *dialect.Row) { jobs = append(jobs, readJob(r).job()) }, func(s statement) string {
-			return "SELECT " + jobColumns + " " + s.from(schema.JobDetails, "t") + s.selected(selection) + s.page("JOB", page)
-		})
-		return nil
+	var jobs []*jobRow
+	err := c.read(ctx, func(t *tx) (err error) {
+		jobs, err = jobListing.page(t, subset{Selection: selection}, page)
+		return err
 	})
-	return jobs, err
+	return each(jobs, (*jobRow).job), err
 }
 
 // Triggers implements [engine.Catalog].
-func (c catalog) Triggers(ctx context.Context, selection engine.Selection, page engine.Page) (statuses []engine.TriggerStatus, err error) {
+func (c catalog) Triggers(ctx context.Context, selection engine.Selection, page engine.Page) ([]engine.TriggerStatus, error) {
 	if err := c.checkSelection(selection); err != nil {
 		return nil, err
 	}
-	err = c.read(ctx, func(t *tx) error {
-		var triggers []*triggerRow
-		t.add("list-triggers", func(r *dialect.Row) {
-			if trigger := readTrigger(r); selection.Scope != engine.ScopeTrigger || trigger.key == selection.Key {
-				triggers = append(triggers, trigger)
-			}
-		}, func(s statement) string {
-			return "SELECT " + triggerColumns + " " + s.from(schema.Triggers, "t") + s.selected(selection) + s.page("TRIGGER", page)
-		})
-		if err := t.flush(); err != nil {
+	var triggers []*triggerRow
+	var runningJobs map[engine.Key]*jobRow
+	err := c.read(ctx, func(t *tx) error {
+		selected, err := t.subsetOf(selection)
+		if err == nil {
+			triggers, err = triggerListing.page(t, selected, page)
+		}
+		if err != nil {
 			return err
 		}
-		jobs := map[engine.Key]*jobRow{}
+		triggers = where(triggers, func(r *triggerRow) bool { return selection.Scope != engine.ScopeTrigger || r.key == selection.Key })
 		t.findSchedules(triggers)
-		t.findJobs("find-jobs", jobsOf(triggers), dialect.Latest, jobs)
 		runs := t.findRunning(jobsOf(triggers))
-		err := t.flush()
-		statuses = each(triggers, func(r *triggerRow) engine.TriggerStatus {
-			return r.status(jobs[r.job] != nil && jobs[r.job].Nonconcurrent && runs.jobs[r.job])
-		})
+		err = t.flush()
+		runningJobs = map[engine.Key]*jobRow{}
+		t.findJobs("find-jobs", where(jobsOf(triggers), func(key engine.Key) bool { return runs.jobs[key] }), dialect.Latest, runningJobs)
 		return err
 	})
-	return statuses, err
+	if err != nil {
+		return nil, err
+	}
+	return each(triggers, func(r *triggerRow) engine.TriggerStatus {
+		return r.status(runningJobs[r.job] != nil && runningJobs[r.job].Nonconcurrent)
+	}), nil
 }
 
 // status takes jobBusy, since the row of a sibling turns BLOCKED only when it comes due.
@@ -90,16 +89,6 @@ func (r *triggerRow) status(jobBusy bool) engine.TriggerStatus {
 		status.State = engine.Waiting
 	}
 	return status
-}
-
-// page ends a query that walks a primary key.
-func (s statement) page(kind string, page engine.Page) string {
-	name, group := "t."+kind+"_NAME", "t."+kind+"_GROUP"
-	after := ""
-	if page.After != (engine.Key{}) {
-		after = fmt.Sprintf(" AND %[1]s >= %[3]s AND (%[1]s > %[3]s OR %[2]s > %[4]s)", name, group, s.Bind(page.After.Name), s.Bind(page.After.Group))
-	}
-	return fmt.Sprintf("%s ORDER BY %s, %s LIMIT %d", after, name, group, page.Limit)
 }
 
 // Running implements [engine.Catalog].

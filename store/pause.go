@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -38,7 +39,7 @@ func (c catalog) Resume(ctx context.Context, triggers engine.Selection) error {
 	return c.restate(ctx, "resume", triggers, "('PAUSED', 'PAUSED_BLOCKED')", func(statement) string { return "'WAITING'" },
 		func(t *tx, _ string) {
 			t.add("unmark-paused", nil, func(s statement) string {
-				return "DELETE FROM " + t.layout.Name(schema.PausedTriggerGroups) + " WHERE " + s.own() + s.selected(triggers)
+				return "DELETE FROM " + t.layout.Name(schema.PausedTriggerGroups) + " WHERE " + s.own() + s.selected(subset{Selection: triggers})
 			})
 		})
 }
@@ -74,13 +75,14 @@ func (c catalog) restate(ctx context.Context, name string, triggers engine.Selec
 			mark(t, allPaused)
 		case engine.ScopeJobGroup:
 		}
+		selected, err := t.subsetOf(triggers)
 		// A stale connection then fails before the COMMIT, where the call can simply be repeated.
-		if err := t.flush(); err != nil {
+		if err := cmp.Or(err, t.flush()); err != nil {
 			return err
 		}
 		t.add(name, nil, func(s statement) string {
 			return fmt.Sprintf("UPDATE %s SET TRIGGER_STATE = %s WHERE %s%s AND TRIGGER_STATE IN %s",
-				t.layout.Name(schema.Triggers), to(s), s.own(), s.selected(triggers), from)
+				t.layout.Name(schema.Triggers), to(s), s.own(), s.selected(selected), from)
 		})
 		return nil
 	})

@@ -18,6 +18,8 @@ type put struct {
 	mode     engine.PutMode
 	jobs     []*jobRow
 	triggers []*triggerRow
+	// given has the keys of jobs.
+	given map[engine.Key]*jobUse
 
 	now            time.Time
 	pauses         *pauses
@@ -26,31 +28,45 @@ type put struct {
 	storedTriggers map[engine.Key]*triggerRow
 }
 
+// jobUse says whether a batch names a job in any trigger, and in one that it adds.
+type jobUse struct{ declared, triggered bool }
+
 // Put implements [engine.Catalog].
 func (c catalog) Put(ctx context.Context, batch engine.Batch) error {
-	jobs, triggers := each(batch.Jobs, newJobRow), each(batch.Triggers, newTriggerRow)
-	for _, job := range jobs {
+	p := newPut(batch)
+	for _, job := range p.jobs {
 		if err := c.checkJob(job); err != nil {
 			return fmt.Errorf("%w job %s: %w", engine.ErrInvalid, job.Key, err)
 		}
 	}
-	for i, trigger := range triggers {
+	for i, trigger := range p.triggers {
 		if err := c.checkTrigger(trigger, batch.Triggers[i].Data); err != nil {
 			return fmt.Errorf("%w trigger %s: %w", engine.ErrInvalid, trigger.key, err)
 		}
 	}
+	repeated := false
 	return c.write(ctx, func(t *tx) error {
-		// Each attempt changes copies of its own.
-		p := &put{
-			mode:     batch.Mode,
-			jobs:     each(jobs, func(j *jobRow) *jobRow { return new(*j) }),
-			triggers: each(triggers, func(r *triggerRow) *triggerRow { return new(*r) }),
+		if repeated {
+			p = newPut(batch) // An attempt changes the rows.
 		}
+		repeated = true
+		// In this order a large batch passes through the indexes once, and no two batches deadlock over new keys.
+		slices.SortFunc(p.jobs, func(a, b *jobRow) int { return a.Key.Compare(b.Key) })
+		p.triggers = inKeyOrder(p.triggers)
 		if err := p.read(t); err != nil {
 			return err
 		}
 		return p.write(t)
 	})
+}
+
+func newPut(batch engine.Batch) *put {
+	p := &put{mode: batch.Mode, jobs: each(batch.Jobs, newJobRow), triggers: each(batch.Triggers, newTriggerRow)}
+	p.given = make(map[engine.Key]*jobUse, len(p.jobs))
+	for _, job := range p.jobs {
+		p.given[job.Key] = &jobUse{}
+	}
+	return p
 }
 
 func (p *put) read(t *tx) error {
@@ -64,9 +80,8 @@ func (p *put) read(t *tx) error {
 	if p.mode == engine.Create {
 		overwrite = dialect.Snapshot // The insert finds what this misses, and a lock on a missing key invites deadlocks.
 	}
-	given := keySet(jobKeys(p.jobs))
 	t.findJobs("lock-jobs", jobKeys(p.jobs), overwrite, p.storedJobs)
-	t.findJobs("share-jobs", where(jobsOf(p.triggers), func(key engine.Key) bool { return key.Name != "" && !given[key] }),
+	t.findJobs("share-jobs", where(jobsOf(p.triggers), func(key engine.Key) bool { return key.Name != "" && p.given[key] == nil }),
 		dialect.Share, p.storedJobs)
 	t.findTriggers("lock-triggers", triggerKeys(p.triggers), overwrite, p.storedTriggers)
 	if err := t.flush(); err != nil || p.mode != engine.Declare {
@@ -77,7 +92,6 @@ func (p *put) read(t *tx) error {
 }
 
 func (p *put) write(t *tx) error {
-	given := keySet(jobKeys(p.jobs))
 	for _, job := range p.jobs {
 		if stored := p.storedJobs[job.Key]; stored != nil {
 			if err := p.mayOverwrite(job.Key, stored.Key); err != nil {
@@ -88,7 +102,7 @@ func (p *put) write(t *tx) error {
 	var added, replaced, former []*triggerRow
 	for _, trigger := range p.triggers {
 		stored := p.storedTriggers[trigger.key]
-		if err := p.place(trigger, stored, given); err != nil {
+		if err := p.place(trigger, stored); err != nil {
 			return fmt.Errorf("trigger %s: %w", trigger.key, err)
 		}
 		switch {
@@ -97,20 +111,22 @@ func (p *put) write(t *tx) error {
 		case trigger.state != complete:
 			added = append(added, trigger)
 		}
+		if use := p.given[trigger.job]; use != nil {
+			use.declared, use.triggered = true, use.triggered || stored == nil && trigger.state != complete
+		}
 	}
 
 	var addedJobs, replacedJobs []*jobRow
-	triggered, declared := keySet(jobsOf(added)), keySet(jobsOf(p.triggers))
 	for _, job := range p.jobs {
-		switch stored := p.storedJobs[job.Key]; {
+		switch stored, use := p.storedJobs[job.Key], p.given[job.Key]; {
 		case stored != nil:
 			if p.mode == engine.Declare && job.PersistData {
 				job.data = stored.data
 			}
 			replacedJobs = append(replacedJobs, job)
-		case job.Durable || triggered[job.Key]:
+		case job.Durable || use.triggered:
 			addedJobs = append(addedJobs, job)
-		case !declared[job.Key]:
+		case !use.declared:
 			return fmt.Errorf("%w job %s: without a trigger it must be Durable", engine.ErrInvalid, job.Key)
 		}
 	}
@@ -136,8 +152,8 @@ func (p *put) mayOverwrite(key, stored engine.Key) error {
 }
 
 // place checks a trigger against what is stored, and gives it its position and state.
-func (p *put) place(trigger, stored *triggerRow, givenJobs map[engine.Key]bool) error {
-	if err := p.relate(trigger, stored, givenJobs); err != nil {
+func (p *put) place(trigger, stored *triggerRow) error {
+	if err := p.relate(trigger, stored); err != nil {
 		return err
 	}
 	calendar, err := p.calendars.of(trigger)
@@ -167,7 +183,7 @@ func (p *put) place(trigger, stored *triggerRow, givenJobs map[engine.Key]bool) 
 	return nil
 }
 
-func (p *put) relate(trigger, stored *triggerRow, givenJobs map[engine.Key]bool) error {
+func (p *put) relate(trigger, stored *triggerRow) error {
 	if stored != nil {
 		if err := p.mayOverwrite(trigger.key, stored.key); err != nil {
 			return err
@@ -181,7 +197,7 @@ func (p *put) relate(trigger, stored *triggerRow, givenJobs map[engine.Key]bool)
 	switch job := p.storedJobs[trigger.job]; {
 	case p.mode == engine.Reschedule:
 		return engine.ErrNotFound
-	case !givenJobs[trigger.job] && (job == nil || job.Key != trigger.job):
+	case p.given[trigger.job] == nil && (job == nil || job.Key != trigger.job):
 		return fmt.Errorf("job %s: %w", trigger.job, engine.ErrNotFound)
 	}
 	return nil

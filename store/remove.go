@@ -54,7 +54,7 @@ func (c catalog) RemoveJobs(ctx context.Context, keys []engine.Key) (removed int
 			return err
 		}
 		maps.DeleteFunc(jobs, func(key engine.Key, j *jobRow) bool { return j.Key != key })
-		found := slices.Collect(maps.Keys(jobs))
+		found := slices.SortedFunc(maps.Keys(jobs), engine.Key.Compare)
 		removed = len(found)
 
 		var owned []engine.Key
@@ -81,6 +81,7 @@ func (c catalog) RemoveJobs(ctx context.Context, keys []engine.Key) (removed int
 
 // deleteTriggers removes locked triggers, and those of the locked jobs that are not durable and have no other.
 func (t *tx) deleteTriggers(triggers []*triggerRow, jobs map[engine.Key]*jobRow) error {
+	triggers = inKeyOrder(triggers)
 	t.deleteSchedules(triggers)
 	t.delete("delete-triggers", byTrigger(schema.Triggers, triggerKeys(triggers)))
 
@@ -95,6 +96,11 @@ func (t *tx) deleteTriggers(triggers []*triggerRow, jobs map[engine.Key]*jobRow)
 	}
 	t.delete("delete-jobs", byJob(schema.JobDetails, where(transient, func(key engine.Key) bool { return !inUse[key] })))
 	return nil
+}
+
+// inKeyOrder lets a large write pass through the indexes once, instead of jumping about in them.
+func inKeyOrder(triggers []*triggerRow) []*triggerRow {
+	return slices.SortedFunc(slices.Values(triggers), func(a, b *triggerRow) int { return a.key.Compare(b.key) })
 }
 
 // storable leaves out keys that no row can have, and that a server might refuse to look for.

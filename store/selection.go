@@ -8,8 +8,34 @@ import (
 	"github.com/qbench/qbench/store/dialect"
 )
 
-// selected is the condition on TRIGGERS for a selection, starting with AND.
-func (s statement) selected(triggers engine.Selection) string {
+// fewRows is how many rows are cheap to read on the chance that they are all there are.
+const fewRows = 1000
+
+// subset is a selection, with what is known of where its rows lie.
+type subset struct {
+	engine.Selection
+	// jobNames is all those of a small group of jobs. They lead to its triggers through the index on
+	// the job's key, so no fire has to keep up an index on the group alone.
+	jobNames []string
+}
+
+func (t *tx) subsetOf(selection engine.Selection) (subset, error) {
+	found := subset{Selection: selection}
+	if selection.Scope != engine.ScopeJobGroup {
+		return found, nil
+	}
+	t.add("find-group-jobs", func(r *dialect.Row) { found.jobNames = append(found.jobNames, r.Text()) }, func(s statement) string {
+		return fmt.Sprintf("SELECT t.JOB_NAME %s%s LIMIT %d%s", s.from(schema.JobDetails, "t"), s.selected(found), fewRows, t.lockClause(dialect.Latest))
+	})
+	err := t.flush()
+	if len(found.jobNames) == fewRows {
+		found.jobNames = nil
+	}
+	return found, err
+}
+
+// selected is the condition on TRIGGERS for a subset, starting with AND.
+func (s statement) selected(triggers subset) string {
 	key := triggers.Key
 	switch triggers.Scope {
 	case engine.ScopeTrigger:
@@ -19,6 +45,9 @@ func (s statement) selected(triggers engine.Selection) string {
 	case engine.ScopeTriggerGroup:
 		return " AND TRIGGER_GROUP = " + s.Bind(key.Group)
 	case engine.ScopeJobGroup:
+		if len(triggers.jobNames) > 0 {
+			return " AND JOB_GROUP = " + s.Bind(key.Group) + " AND JOB_NAME IN " + s.BindList(triggers.jobNames)
+		}
 		return " AND JOB_GROUP = " + s.Bind(key.Group)
 	case engine.ScopeAll:
 	}
