@@ -3,47 +3,64 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
 	// workerLinger is how long a claim waits for more workers to come free, to fill its batch.
 	workerLinger = 2 * time.Millisecond
-	// longestRest caps the pause after a claim that took all that was due.
-	longestRest = 10 * time.Millisecond
-	// noticeableSkew is how far the node's clock may be off the database's before that is logged.
-	noticeableSkew = 5 * time.Second
+	// mostClaims is how many claims a node runs at once, if it has a batch of workers for each.
+	mostClaims = 3
 )
 
-// claimer is the loop that turns due triggers into running jobs.
+// claimer turns due triggers into running jobs.
 type claimer struct {
 	*Scheduler
 	// alive outlasts a stop: abandoning a claim half way would leave its fires to the peers.
-	alive             context.Context
-	peeking, claiming *retrier
+	alive context.Context
+	head  atomic.Pointer[head]
+	// swamped is raised by a claim that filled its batch.
+	swamped signal
+	// turn is held by the one claim that is waiting for workers.
+	turn sync.Mutex
+}
 
+// head is what the last peek saw of the start of the queue.
+type head struct {
+	// floor is a time before which no trigger was waiting. Starting there spares the database
+	// a walk over the dead index entries that each earlier fire has left.
+	floor time.Time
 	// backlog is set while triggers are past the misfire threshold. They are claimed in turns with
 	// those on time, which therefore never queue behind them.
 	backlog bool
-	// fruitless counts claims in a row that changed nothing, as when others hold all that is due.
-	fruitless    int
-	warnedOfSkew bool
 }
 
-func (s *Scheduler) newClaimer(alive context.Context) *claimer {
-	return &claimer{Scheduler: s, alive: alive, peeking: s.retrier("looking for due triggers"), claiming: s.retrier("claiming")}
+// claimLoops claims until ctx ends.
+func (s *Scheduler) claimLoops(ctx, alive context.Context) {
+	c := &claimer{Scheduler: s, alive: alive, swamped: newSignal()}
+	c.head.Store(&head{})
+	var assistants sync.WaitGroup
+	for range min(s.config.Workers/s.config.Batch, mostClaims) - 1 {
+		assistants.Go(func() { c.assist(ctx) })
+	}
+	c.watch(ctx)
+	assistants.Wait()
 }
 
-func (c *claimer) loop(ctx context.Context) {
-	for ctx.Err() == nil {
-		if _, ok := c.mayClaim(); !ok {
-			sleep(ctx, c.config.PollInterval, c.due)
-			continue
-		}
-		if due, err := c.awaitDue(ctx); err != nil {
-			c.peeking.pause(ctx)
-		} else if due && c.claimDue(ctx) != nil {
-			c.claiming.pause(ctx)
+// assist claims beside the watcher while batches are full. One claim at a time leaves the database
+// idle whenever the node thinks, or a commit waits for the disk.
+func (c *claimer) assist(ctx context.Context) {
+	retry := c.retrier("claiming")
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.swamped:
+			if _, err := c.round(ctx, retry); err != nil {
+				retry.pause(ctx)
+			}
 		}
 	}
 }
@@ -53,81 +70,37 @@ func (c *claimer) mayClaim() (term int64, ok bool) {
 	return term, ok && !c.standby.Load()
 }
 
-// awaitDue sleeps until a trigger is due, and reports false if it is time to look again first.
-func (c *claimer) awaitDue(ctx context.Context) (bool, error) {
-	var outlook Outlook
-	err := c.peeking.try(ctx, func(ctx context.Context) (err error) {
-		outlook, err = c.member.Peek(ctx)
-		return err
-	})
-	if err != nil {
-		return false, err
-	}
-	c.warnOfSkew(outlook.Now)
-
-	wait, due := c.config.PollInterval, false
-	if until := outlook.Upcoming.Sub(outlook.Now); !outlook.Upcoming.IsZero() && until <= wait {
-		wait, due = until, true
-	}
-	waiting := !outlook.Earliest.IsZero() && !outlook.Earliest.After(outlook.Now)
-	if waiting {
-		backOff := time.Millisecond * (1<<min(c.fruitless, 16) - 1)
-		wait, due = min(wait, backOff), true
-	} else {
-		c.fruitless = 0
-	}
-	c.backlog = waiting && outlook.Now.Sub(outlook.Earliest) > c.config.MisfireThreshold
-	slept := sleep(ctx, wait, c.due)
-	return waiting || slept && due, nil
+// round is what came of a claim of triggers that are on time and, during a backlog, one of those that are overdue.
+type round struct {
+	progressed, more bool
+	took             time.Duration
 }
 
-func (c *claimer) warnOfSkew(databaseNow time.Time) {
-	skew := c.config.Clock.Wall().Sub(databaseNow)
-	if skew.Abs() > noticeableSkew && !c.warnedOfSkew {
-		c.warnedOfSkew = true
-		c.log.Warn("this node's clock differs from the database's, which decides what is due", "ahead_by", skew.Round(time.Second))
+func (c *claimer) round(ctx context.Context, retry *retrier) (round, error) {
+	head := c.head.Load()
+	onTime, took, err := c.claim(ctx, retry, ClaimRequest{Floor: head.floor})
+	var overdue Claim
+	if err == nil && head.backlog {
+		overdue, _, err = c.claim(ctx, retry, ClaimRequest{Floor: head.floor, Overdue: true})
 	}
-}
-
-// claimDue claims for as long as there is more, but returns in time for the next poll.
-func (c *claimer) claimDue(ctx context.Context) error {
-	pollAt := c.config.Clock.Monotonic() + c.config.PollInterval
-	for {
-		onTime, took, err := c.claim(ctx, false)
-		var overdue Claim
-		if err == nil && c.backlog {
-			overdue, _, err = c.claim(ctx, true)
-		}
-		if err != nil {
-			return err
-		}
-		if !onTime.Progressed && !overdue.Progressed {
-			c.fruitless++
-			return nil
-		}
-		c.fruitless = 0
-		if !onTime.More && !overdue.More {
-			// Fires that come due meanwhile share one transaction, which spares the database.
-			sleep(ctx, min(2*took, longestRest), nil)
-			return nil
-		}
-		if c.config.Clock.Monotonic() >= pollAt {
-			return nil
-		}
+	if max(len(onTime.Fires), len(overdue.Fires)) == c.config.Batch {
+		c.swamped.raise()
 	}
+	return round{onTime.Progressed || overdue.Progressed, onTime.More || overdue.More, took}, err
 }
 
 // claim runs one claim transaction and starts its fires.
-func (c *claimer) claim(ctx context.Context, overdue bool) (claim Claim, took time.Duration, err error) {
-	limit := c.awaitCapacity(ctx, overdue)
+func (c *claimer) claim(ctx context.Context, retry *retrier, request ClaimRequest) (claim Claim, took time.Duration, err error) {
+	request.Limit = c.reserveWorkers(ctx, request.Overdue)
 	term, ok := c.mayClaim()
-	if limit <= 0 || !ok || ctx.Err() != nil {
+	if request.Limit == 0 || !ok || ctx.Err() != nil {
+		c.workers.assign(request.Limit, nil)
 		return Claim{}, 0, nil
 	}
 
 	began := c.config.Clock.Monotonic()
 	var claimedAt time.Duration
-	request := ClaimRequest{Limit: limit, Overdue: overdue, BeforeCommit: func(claim Claim) error {
+	request.BeforeCommit = func(claim Claim) error {
 		if !c.lease.holds(term) {
 			return ErrLeaseLost
 		}
@@ -138,8 +111,8 @@ func (c *claimer) claim(ctx context.Context, overdue bool) (claim Claim, took ti
 			}
 		})
 		return nil
-	}}
-	err = c.claiming.try(c.alive, func(ctx context.Context) (err error) {
+	}
+	err = retry.try(c.alive, func(ctx context.Context) (err error) {
 		claim, err = c.member.Claim(ctx, request)
 		return err
 	})
@@ -148,7 +121,7 @@ func (c *claimer) claim(ctx context.Context, overdue bool) (claim Claim, took ti
 	}
 	took = c.config.Clock.Monotonic() - began
 
-	c.start(context.WithoutCancel(ctx), claim.Fires, term, claimedAt)
+	c.start(context.WithoutCancel(ctx), claim.Fires, request.Limit, term, claimedAt)
 	c.notify(func(l *Listener) {
 		if l.Acquired != nil {
 			l.Acquired(took, len(claim.Fires), err)
@@ -162,8 +135,10 @@ func (c *claimer) claim(ctx context.Context, overdue bool) (claim Claim, took ti
 	return claim, took, err
 }
 
-// awaitCapacity returns how many fires the node can start now.
-func (c *claimer) awaitCapacity(ctx context.Context, overdue bool) int {
+// reserveWorkers sets aside as many as one claim may use, and counts them.
+func (c *claimer) reserveWorkers(ctx context.Context, overdue bool) int {
+	c.turn.Lock()
+	defer c.turn.Unlock()
 	// Runs that have ended but are not settled would all be repeated after a crash, so bound them.
 	if !c.ended.awaitAtMost(ctx, 2*c.config.Workers+largestSettlement) || !c.workers.awaitFree(ctx, 1) {
 		return 0
@@ -177,7 +152,9 @@ func (c *claimer) awaitCapacity(ctx context.Context, overdue bool) int {
 	if overdue {
 		free = max(free-c.config.Workers/8, 1) // The rest is kept for fires that are on time.
 	}
-	return min(free, c.config.Batch)
+	reserved := min(free, c.config.Batch)
+	c.workers.reserve(reserved)
+	return reserved
 }
 
 // confirm returns the fires that a commit of unknown outcome did give this node.

@@ -24,14 +24,17 @@ type run struct {
 	settled bool
 }
 
-// start runs each fire on a goroutine of its own.
-func (s *Scheduler) start(ctx context.Context, fires []*Fire, term int64, claimedAt time.Duration) {
-	for _, fire := range fires {
-		ctx, cancel := context.WithCancelCause(ctx)
-		r := &run{scheduler: s, fire: *fire, job: fire.Job.Key, nonconcurrent: fire.Job.Nonconcurrent, term: term, cancel: cancel}
-		fire.run = r
-		s.workers.add(r)
-		go r.execute(ctx, fire, claimedAt)
+// start runs each fire on a goroutine of its own, in the place of one of the reserved workers.
+func (s *Scheduler) start(ctx context.Context, fires []*Fire, reserved int, term int64, claimedAt time.Duration) {
+	runs, contexts := make([]*run, len(fires)), make([]context.Context, len(fires))
+	for i, fire := range fires {
+		r := &run{scheduler: s, fire: *fire, job: fire.Job.Key, nonconcurrent: fire.Job.Nonconcurrent, term: term}
+		contexts[i], r.cancel = context.WithCancelCause(ctx)
+		fire.run, runs[i] = r, r
+	}
+	s.workers.assign(reserved, runs)
+	for i, r := range runs {
+		go r.execute(contexts[i], fires[i], claimedAt)
 	}
 }
 
@@ -71,9 +74,9 @@ func (r *run) finish(ctx context.Context, fire *Fire, err error, took time.Durat
 	s := r.scheduler
 	settlement := Settlement{Fire: &r.fire}
 	result := Result{Err: err, Took: took, Completed: r.settled}
-	switch cause := context.Cause(ctx); {
+	switch {
 	case r.settled:
-	case err != nil && (errors.Is(err, ErrLeaseLost) || errors.Is(cause, ErrLeaseLost) || errors.Is(cause, ErrStopped)):
+	case err != nil && cutShort(ctx, err):
 		result.Outcome, settlement.Requeue = Cancelled, true
 	default:
 		var unsaved error
@@ -94,6 +97,12 @@ func (r *run) finish(ctx context.Context, fire *Fire, err error, took time.Durat
 	if !r.settled {
 		s.ended.add(settlement)
 	}
+}
+
+// cutShort reports whether it was the engine that made a run fail.
+func cutShort(ctx context.Context, err error) bool {
+	cause := context.Cause(ctx)
+	return errors.Is(err, ErrLeaseLost) || errors.Is(cause, ErrLeaseLost) || errors.Is(cause, ErrStopped)
 }
 
 // completion settles a run that reached its end. The error says why changed data is not part of it.

@@ -100,7 +100,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	background.Go(func() { s.evictLoop(ctx) })
 	background.Go(func() { s.recoverLoop(ctx) })
 	background.Go(func() { s.settleLoop(alive) })
-	claiming.Go(func() { s.newClaimer(alive).loop(ctx) })
+	claiming.Go(func() { s.claimLoops(ctx, alive) })
 
 	<-ctx.Done()
 	patient, cancel := context.WithTimeout(alive, s.config.StopTimeout)

@@ -67,7 +67,7 @@ type MemberConfig struct {
 	MisfireThreshold time.Duration
 }
 
-// Member is one node's use of a [Store]. Peek and Claim are called from one goroutine.
+// Member is one node's use of a [Store]. It is safe for concurrent use.
 type Member interface {
 	Catalog
 
@@ -79,7 +79,8 @@ type Member interface {
 	Evict(ctx context.Context, peer Peer) (bool, error)
 	Leave(ctx context.Context) error
 
-	Peek(ctx context.Context) (Outlook, error)
+	// Peek overlooks triggers that are due before floor.
+	Peek(ctx context.Context, floor time.Time) (Outlook, error)
 	// Claim fires due triggers. With [ErrOutcomeUnknown] it still returns the claim, to be confirmed.
 	Claim(ctx context.Context, request ClaimRequest) (Claim, error)
 	// Settle completes or requeues fires.
@@ -121,6 +122,8 @@ type ClaimRequest struct {
 	Limit int
 	// Overdue asks for triggers past the misfire threshold instead of those within it.
 	Overdue bool
+	// Floor leaves out triggers that are due before it.
+	Floor time.Time
 	// BeforeCommit sees the claim while its rows are locked. An error undoes it.
 	BeforeCommit func(Claim) error
 }

@@ -20,6 +20,16 @@ func (s signal) raise() {
 	}
 }
 
+// take lowers s, and reports whether it was raised.
+func (s signal) take() bool {
+	select {
+	case <-s:
+		return true
+	default:
+		return false
+	}
+}
+
 // await waits until done, which it tests whenever s is raised. It reports false if ctx ended first.
 func (s signal) await(ctx context.Context, done func() bool) bool {
 	for !done() {

@@ -12,6 +12,8 @@ type workers struct {
 
 	mu      sync.Mutex
 	running map[*run]struct{}
+	// reserved is how many are set aside for claims under way.
+	reserved int
 	// wanted is how many free workers the waiter needs; fewer are not worth waking it for.
 	wanted int
 }
@@ -20,25 +22,42 @@ func newWorkers(size int) *workers {
 	return &workers{size: size, freed: newSignal(), running: map[*run]struct{}{}}
 }
 
-func (w *workers) add(r *run) {
+func (w *workers) reserve(n int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.running[r] = struct{}{}
+	w.reserved += n
+}
+
+// assign gives reserved workers to runs, and frees those that are left over.
+func (w *workers) assign(reserved int, runs []*run) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, r := range runs {
+		w.running[r] = struct{}{}
+	}
+	w.reserved -= reserved
+	w.announce()
 }
 
 func (w *workers) remove(r *run) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.running, r)
-	if w.size-len(w.running) >= w.wanted {
+	w.announce()
+}
+
+func (w *workers) announce() {
+	if w.idle() >= w.wanted {
 		w.freed.raise()
 	}
 }
 
+func (w *workers) idle() int { return w.size - len(w.running) - w.reserved }
+
 func (w *workers) free() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.size - len(w.running)
+	return w.idle()
 }
 
 // awaitFree waits for n free workers, and reports false if ctx ended first.

@@ -59,7 +59,7 @@ func BenchmarkFire(b *testing.B) {
 				var fires atomic.Int64
 				done := make(chan struct{})
 				b.ResetTimer()
-				f.run(engine.Config{Workers: 1000}, func(context.Context, *engine.Fire) error {
+				f.run(engine.Config{Workers: 2000}, func(context.Context, *engine.Fire) error {
 					if fires.Add(1) == int64(b.N) {
 						close(done)
 					}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/engine/schedule"
@@ -31,14 +32,15 @@ type claim struct {
 }
 
 func (m *member) Claim(ctx context.Context, request engine.ClaimRequest) (engine.Claim, error) {
-	lane := &m.onTime
+	learned := &m.onTime
 	if request.Overdue {
-		lane = &m.overdue
+		learned = &m.overdue
 	}
+	lane := *learned.Load()
 	var c *claim
 	err := m.change(ctx, func(t *tx) (err error) {
-		c = &claim{m: m, jobs: map[engine.Key]*jobRow{}, mutexes: map[engine.Key]*jobRow{}}
-		c.due, err = m.lockDue(t, lane, request.Overdue, request.Limit+min(2*lane.diverted, mostSurplus))
+		c = &claim{m: m, mutexes: map[engine.Key]*jobRow{}}
+		c.due, err = m.lockDue(t, request, &lane)
 		if err != nil {
 			return err
 		}
@@ -50,7 +52,7 @@ func (m *member) Claim(ctx context.Context, request engine.ClaimRequest) (engine
 			c.decide(trigger, request.Limit)
 		}
 		t.savePositions(c.moved)
-		t.update("restate-triggers", stateRows(c.restated))
+		t.saveStates("restate-triggers", c.restated)
 		t.insertFired(c.fired)
 		if request.BeforeCommit == nil {
 			return nil
@@ -64,12 +66,14 @@ func (m *member) Claim(ctx context.Context, request engine.ClaimRequest) (engine
 	if c.more {
 		lane.diverted = len(c.triggers) - len(c.Fires) - c.spare
 	}
+	learned.Store(&lane)
 	c.Progressed = len(c.moved)+len(c.restated) > 0
 	c.Confirm = c.confirm
 	return c.Claim, err
 }
 
 func (c *claim) read(t *tx) error {
+	c.jobs = make(map[engine.Key]*jobRow, len(c.triggers))
 	t.findJobs("find-jobs", jobsOf(c.triggers), dialect.Latest, c.jobs)
 	t.findSchedules(c.triggers)
 	c.calendars = t.findCalendars(c.triggers, dialect.Latest)
@@ -150,11 +154,9 @@ func (c *claim) breakTrigger(trigger *triggerRow, cause error) {
 }
 
 func (c *claim) fire(trigger *triggerRow, job *jobRow, calendar schedule.Calendar) {
-	c.m.entries++
 	row := &firedRow{
 		RunningFire: engine.RunningFire{
-			// The counter has a fixed width, so that entries sort in the order in which they are made.
-			ID: fmt.Sprintf("%s%012d", c.m.config.Instance, c.m.entries), Instance: c.m.config.Instance,
+			ID: c.m.nextEntry(), Instance: c.m.config.Instance,
 			Trigger: trigger.key, Job: job.Key, Scheduled: trigger.cursor.Next, Claimed: c.now,
 		},
 		priority: trigger.priority, state: executing, nonconcurrent: job.Nonconcurrent, recovers: !job.NoRecovery,
@@ -171,6 +173,11 @@ func (c *claim) fire(trigger *triggerRow, job *jobRow, calendar schedule.Calenda
 	fire.TriggerData, fire.RawTriggerData = decodeData(trigger.data)
 	unwrapRecovery(fire)
 	c.fired, c.Fires = append(c.fired, row), append(c.Fires, fire)
+}
+
+// nextEntry gives its counter a fixed width, so that entries sort in the order in which they are made.
+func (m *member) nextEntry() string {
+	return m.config.Instance + strconv.FormatInt(1e12+m.entries.Add(1), 10)[1:]
 }
 
 // confirm waits the claim's transaction out by locking one of its triggers, and then looks for its fired rows.

@@ -27,7 +27,7 @@ func TestClaimGoesByTimeThenPriorityAndNeverEarly(t *testing.T) {
 		triggers[0].Priority, triggers[1].Priority, triggers[3].Priority = 1, 9, 1
 		f.must(f.client.Schedule(f.ctx, job("j"), triggers...))
 		m := f.join("m")
-		outlook, err := m.Peek(f.ctx)
+		outlook, err := m.Peek(f.ctx, time.Time{})
 		f.must(err)
 		same(f, "outlook", []time.Time{outlook.Earliest, outlook.Upcoming}, []time.Time{first, triggers[4].Start})
 

@@ -3,6 +3,7 @@ package store
 import (
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/qbench/qbench/schema"
@@ -14,6 +15,7 @@ const relearnAfter = 30 * time.Second
 // exclusions keeps triggers that are for other nodes out of this node's queries, where they would
 // fill every batch. A node learns them as it meets them, so a cluster without any pays nothing.
 type exclusions struct {
+	mu               sync.Mutex
 	jobTypes         bool
 	kinds, calendars []string
 	since            time.Time
@@ -21,17 +23,23 @@ type exclusions struct {
 }
 
 func (e *exclusions) expire(now time.Time) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if now.Sub(e.since).Abs() > relearnAfter {
 		e.jobTypes, e.kinds, e.calendars, e.since = false, nil, nil, now
 	}
 }
 
 func (e *exclusions) addJobType(log *slog.Logger, name string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	e.jobTypes = true
 	e.logOnce(log, "job type", name)
 }
 
 func (e *exclusions) add(log *slog.Logger, list *[]string, what, name string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if !slices.Contains(*list, name) {
 		*list = append(*list, name)
 		e.logOnce(log, what, name)
@@ -50,6 +58,8 @@ func (e *exclusions) logOnce(log *slog.Logger, what, name string) {
 
 // claimable is a query's FROM and WHERE for the waiting triggers t that this node can run.
 func (m *member) claimable(s statement) string {
+	m.exclusions.mu.Lock()
+	defer m.exclusions.mu.Unlock()
 	sql := s.from(schema.Triggers, "t") + " AND t.TRIGGER_STATE = 'WAITING'"
 	if kinds := m.exclusions.kinds; len(kinds) > 0 {
 		sql += " AND t.TRIGGER_TYPE NOT IN " + s.BindList(kinds)

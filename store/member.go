@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/qbench/qbench/engine"
@@ -19,10 +20,9 @@ type member struct {
 	// checkIns is a connection that nothing else can hold up. firing has one for each of the engine's other loops.
 	checkIns, firing dialect.Pool
 
-	// Only Peek and Claim use these.
-	entries         int64
+	entries         atomic.Int64
 	exclusions      exclusions
-	onTime, overdue lane
+	onTime, overdue atomic.Pointer[lane]
 }
 
 var goInstance = regexp.MustCompile(`^` + engine.InstanceMarker + `[A-Za-z0-9.-]{1,36}$`)
@@ -33,9 +33,11 @@ func (s *Store) Member(config engine.MemberConfig) (engine.Member, error) {
 		return nil, fmt.Errorf("%w member: it needs job types, and an id that matches %s", engine.ErrInvalid, goInstance)
 	}
 	m := &member{catalog: catalog{database: s.database, sessions: &sessions{node: config.Instance}}, config: config}
+	m.onTime.Store(&lane{})
+	m.overdue.Store(&lane{})
 	var checkInErr, firingErr error
 	m.checkIns, checkInErr = s.driver.Pool(1, false)
-	m.firing, firingErr = s.driver.Pool(4, false)
+	m.firing, firingErr = s.driver.Pool(6, false)
 	return m, cmp.Or(checkInErr, firingErr)
 }
 

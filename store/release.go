@@ -133,6 +133,6 @@ func (t *tx) tidy(triggers []*triggerRow, jobs map[engine.Key]*jobRow, runs runn
 			finished = append(finished, trigger)
 		}
 	}
-	t.update("free-triggers", stateRows(freed))
+	t.saveStates("free-triggers", freed)
 	return t.deleteTriggers(finished, jobs)
 }

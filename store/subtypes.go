@@ -121,7 +121,7 @@ func (t *tx) insertSchedules(triggers []*triggerRow) {
 
 // savePositions writes the state and cursor of triggers that are locked and readable.
 func (t *tx) savePositions(triggers []*triggerRow) {
-	t.update("advance-triggers", positionRows(triggers))
+	t.update("advance-triggers", toChange(triggers).with(positionColumns(triggers)...))
 	for _, subtype := range subtypes {
 		if subtype.progress != nil {
 			own, keys := subtype.among(triggers)

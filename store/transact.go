@@ -47,7 +47,7 @@ func (c catalog) transact(ctx context.Context, pool dialect.Pool, body func(*tx)
 	for attempt := 1; ; attempt++ {
 		err := c.attempt(ctx, pool, func(t *tx) error {
 			t.queue(c.sql.Begin(t.tag)...)
-			t.queue(c.sql.Tune()...)
+			t.tune()
 			return body(t)
 		})
 		// A duplicate key is a race with another writer, which the next attempt sees and reports properly.
@@ -123,7 +123,7 @@ func (c catalog) inBorrowed(ctx context.Context, body func(*tx) error) error {
 		return err
 	}
 	t := &tx{database: c.database, ctx: ctx, sender: sender, borrowed: true}
-	t.queue(c.sql.Tune()...)
+	t.tune()
 	if err = body(t); err == nil {
 		t.queue(restore()...)
 		t.queue(savepoint("RELEASE "))
@@ -145,7 +145,7 @@ func (c catalog) autocommit(ctx context.Context, pool dialect.Pool, body func(*t
 	if err != nil {
 		return err
 	}
-	t := &tx{database: c.database, ctx: ctx, sender: conn}
+	t := &tx{database: c.database, ctx: ctx, sender: conn, conn: conn}
 	if err = body(t); err == nil {
 		err = t.flush()
 	}

@@ -56,7 +56,7 @@ func (j *jobTransaction) run(t *tx) error {
 		return err
 	}
 
-	t.queue(t.sql.Tune()...)
+	t.tune()
 	own := releaseOf(settlement)
 	own.fenced = true
 	result, err := t.release([]release{own}, dialect.Exclusive)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/qbench/qbench/engine"
@@ -33,6 +34,8 @@ type triggerRow struct {
 	cursor      schedule.Cursor
 	// unreadable says why the cursor has no schedule.
 	unreadable error
+	// address is set from when the row is locked until it is changed.
+	address string
 }
 
 const triggerColumns = "t.TRIGGER_NAME, t.TRIGGER_GROUP, t.JOB_NAME, t.JOB_GROUP, t.DESCRIPTION, t.TRIGGER_STATE, t.TRIGGER_TYPE, " +
@@ -46,6 +49,14 @@ func readTrigger(r *dialect.Row) *triggerRow {
 			Start: time.UnixMilli(r.Int()).UTC(), End: fromMillis(r.Int()), Next: fromMillis(r.Int()), Prev: fromMillis(r.Int()),
 		},
 	}
+}
+
+func (t *tx) lockedTriggerColumns() string { return triggerColumns + ", " + t.sql.Address() }
+
+func readLockedTrigger(r *dialect.Row) *triggerRow {
+	trigger := readTrigger(r)
+	trigger.address = r.Text()
+	return trigger
 }
 
 // newTriggerRow returns a waiting trigger whose cursor has yet to begin.
@@ -75,22 +86,38 @@ func jobsOf(triggers []*triggerRow) []engine.Key {
 	return each(triggers, func(r *triggerRow) engine.Key { return r.job })
 }
 
-// stateRows, positionRows and triggerRows are ever wider sets of columns to write.
-func stateRows(triggers []*triggerRow) rows {
-	return byTrigger(schema.Triggers, triggerKeys(triggers)).with(
-		texts("TRIGGER_STATE", each(triggers, func(r *triggerRow) string { return r.state })))
+// toChange finds locked rows for one update or delete, which uses up their addresses.
+func toChange(triggers []*triggerRow) rows {
+	addresses := each(triggers, func(r *triggerRow) string {
+		address := r.address
+		r.address = ""
+		return address
+	})
+	if slices.Contains(addresses, "") {
+		return byTrigger(schema.Triggers, triggerKeys(triggers))
+	}
+	return rows{Table: schema.Triggers, Columns: []dialect.Column{texts("", addresses)}, Keys: 1, Addressed: true}
 }
 
-func positionRows(triggers []*triggerRow) rows {
-	return stateRows(triggers).with(
+func (t *tx) saveStates(name string, triggers []*triggerRow) {
+	t.update(name, toChange(triggers).with(stateColumn(triggers)))
+}
+
+func stateColumn(triggers []*triggerRow) dialect.Column {
+	return texts("TRIGGER_STATE", each(triggers, func(r *triggerRow) string { return r.state }))
+}
+
+func positionColumns(triggers []*triggerRow) []dialect.Column {
+	return []dialect.Column{
+		stateColumn(triggers),
 		ints("START_TIME", each(triggers, func(r *triggerRow) int64 { return r.cursor.Start.UnixMilli() })),
 		ints("NEXT_FIRE_TIME", each(triggers, func(r *triggerRow) int64 { return toMillis(r.cursor.Next, -1) })),
 		ints("PREV_FIRE_TIME", each(triggers, func(r *triggerRow) int64 { return toMillis(r.cursor.Prev, -1) })),
-	)
+	}
 }
 
 func triggerRows(triggers []*triggerRow) rows {
-	return positionRows(triggers).with(keyColumns("JOB", jobsOf(triggers))...).with(
+	return byTrigger(schema.Triggers, triggerKeys(triggers)).with(positionColumns(triggers)...).with(keyColumns("JOB", jobsOf(triggers))...).with(
 		optionalTexts("DESCRIPTION", each(triggers, func(r *triggerRow) string { return r.description })),
 		texts("TRIGGER_TYPE", each(triggers, func(r *triggerRow) string { return r.kind })),
 		ints("PRIORITY", each(triggers, func(r *triggerRow) int64 { return r.priority })),
@@ -104,8 +131,12 @@ func triggerRows(triggers []*triggerRow) rows {
 // findTriggers is like findJobs.
 func (t *tx) findTriggers(name string, keys []engine.Key, lock dialect.Lock, into map[engine.Key]*triggerRow) {
 	keys = lockOrder(keys)
-	t.find(lookup{name: name, keys: byTrigger(schema.Triggers, keys), columns: triggerColumns, lock: lock},
-		func(i int, r *dialect.Row) { into[keys[i]] = readTrigger(r) })
+	columns, read := t.lockedTriggerColumns(), readLockedTrigger
+	if lock < dialect.Exclusive {
+		columns, read = triggerColumns, readTrigger
+	}
+	t.find(lookup{name: name, keys: byTrigger(schema.Triggers, keys), columns: columns, lock: lock},
+		func(i int, r *dialect.Row) { into[keys[i]] = read(r) })
 }
 
 // findTriggersOf lists the triggers of jobs. It locks nothing, since a locking read

@@ -16,7 +16,7 @@ type tx struct {
 	*database
 	ctx    context.Context
 	sender dialect.Sender
-	// conn and tag are set in a transaction of the store's own.
+	// conn is nil in a transaction of the application's. tag is set in one of the store's own.
 	conn             dialect.Conn
 	tag              dialect.Tag
 	borrowed, writes bool
@@ -24,6 +24,12 @@ type tx struct {
 }
 
 func (t *tx) queue(statements ...*dialect.Statement) { t.queued = append(t.queued, statements...) }
+
+func (t *tx) tune() {
+	if t.conn == nil || !t.conn.Tuned() {
+		t.queue(t.sql.Tune()...)
+	}
+}
 
 func (t *tx) flush() error {
 	statements := t.queued

@@ -40,6 +40,8 @@ type Conn interface {
 	// Lend begins a transaction with the given statements, which have no arguments, for a job to use.
 	// reclaim follows the job, and fails if that left the connection in the middle of a query.
 	Lend(ctx context.Context, begin []*Statement) (tx engine.Tx, reclaim func() error, err error)
+	// Tuned reports whether [SQL.Tune] holds for the life of the connection.
+	Tuned() bool
 	// Release returns the connection to its pool, or closes it.
 	Release(discard bool)
 }
@@ -66,6 +68,8 @@ type SQL interface {
 	// KeepExisting is the clause that makes an INSERT skip a row whose key exists.
 	KeepExisting() string
 
+	// Address is a column of t that finds a locked row, until that is changed, sooner than its key does; or else NULL.
+	Address() string
 	// Source binds rows as a FROM item u, with the column n counting from 1, and c0, c1... for Rows.Columns.
 	Source(s *Statement, rows Rows) string
 	// Value is column i of Source as the table stores it.

@@ -33,7 +33,7 @@ func (s *Statement) Text() string { return "/* qbench:" + s.Name + " */ " + s.SQ
 func (s *Statement) Bind(text string) string { return s.bind(Arg{Text: text}) }
 
 // BindInt adds a number and returns its placeholder.
-func (s *Statement) BindInt(number int) string { return s.bind(Arg{Int: new(int64(number))}) }
+func (s *Statement) BindInt(number int64) string { return s.bind(Arg{Int: &number}) }
 
 // BindColumn adds an array argument and returns its placeholder.
 func (s *Statement) BindColumn(column *Column) string { return s.bind(Arg{Column: column}) }
@@ -125,6 +125,8 @@ type Rows struct {
 	Keys    int
 	// Primary is set if those columns are the primary key.
 	Primary bool
+	// Addressed is set if the one key column holds instead what [SQL.Address] gave for rows that are locked.
+	Addressed bool
 }
 
 // Len counts the rows.

@@ -50,14 +50,20 @@ func (d driver) DB() *sql.DB                { return d.db }
 func (driver) SQL(*schema.Live) dialect.SQL { return text{} }
 func (d driver) Close()                     { _ = d.db.Close() } // It holds no connection by now.
 
-func (d driver) Pool(size int, _ bool) (dialect.Pool, error) {
+func (d driver) Pool(size int, lends bool) (dialect.Pool, error) {
 	config := d.config.Copy()
 	config.MaxConns, config.MinConns = int32(min(size, math.MaxInt32)), 0
 	// A dead connection fails its first statement just as well, and that is retried.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
-	config.AfterConnect = allowPreparing
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		// A job's own SQL must not meet the tuning, and neither must the next client of a pooler's connection.
+		if err := allowPreparing(ctx, conn); err != nil || lends || preparedOn(conn.PgConn()) == nil {
+			return err
+		}
+		return send(ctx, conn, setAll(false, tuned))
+	}
 	p, err := pgxpool.NewWithConfig(context.Background(), config)
-	return pool{p}, err
+	return pool{p, lends}, err
 }
 
 func (driver) Borrow(tx engine.Tx) (dialect.Sender, error) {
@@ -67,24 +73,29 @@ func (driver) Borrow(tx engine.Tx) (dialect.Sender, error) {
 	return sqlconn.Borrow(tx, schema.Postgres)
 }
 
-type pool struct{ *pgxpool.Pool }
+type pool struct {
+	*pgxpool.Pool
+	lends bool
+}
 
 func (p pool) Acquire(ctx context.Context) (dialect.Conn, error) {
 	c, err := p.Pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return conn{c, p.Pool}, nil
+	return conn{c, p}, nil
 }
 
 type conn struct {
 	conn *pgxpool.Conn
-	pool *pgxpool.Pool
+	pool pool
 }
 
 func (c conn) Send(ctx context.Context, statements ...*dialect.Statement) error {
 	return send(ctx, c.conn.Conn(), statements)
 }
+
+func (c conn) Tuned() bool { return !c.pool.lends && preparedOn(c.conn.Conn().PgConn()) != nil }
 
 func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, func() error, error) {
 	query := ""

@@ -11,12 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qbench/qbench/store/dialect"
-	"github.com/qbench/qbench/store/internal/sqlconn"
 )
-
-var arrayOIDs = [...]uint32{
-	dialect.Text: pgtype.TextArrayOID, dialect.Int: pgtype.Int8ArrayOID, dialect.Bool: pgtype.BoolArrayOID, dialect.Blob: pgtype.ByteaArrayOID,
-}
 
 // send pipelines statements in one round trip.
 func send(ctx context.Context, conn *pgx.Conn, statements []*dialect.Statement) error {
@@ -24,10 +19,7 @@ func send(ctx context.Context, conn *pgx.Conn, statements []*dialect.Statement) 
 	formats := []int16{pgtype.BinaryFormatCode}
 	prepared := preparedOn(conn.PgConn())
 	for _, statement := range statements {
-		params, oids, err := encode(conn.TypeMap(), statement)
-		if err != nil {
-			return err
-		}
+		params, oids := encode(statement)
 		text := statement.Text()
 		name, err := prepared.name(ctx, statement, text, oids)
 		switch {
@@ -52,24 +44,6 @@ func send(ctx context.Context, conn *pgx.Conn, statements []*dialect.Statement) 
 		return err
 	}
 	return failure
-}
-
-func encode(types *pgtype.Map, statement *dialect.Statement) (params [][]byte, oids []uint32, err error) {
-	params, oids = make([][]byte, len(statement.Args)), make([]uint32, len(statement.Args))
-	for i, value := range sqlconn.Values(statement) {
-		switch arg := statement.Args[i]; {
-		case arg.Column != nil:
-			oids[i] = arrayOIDs[arg.Column.Kind]
-		case arg.Int != nil:
-			oids[i] = pgtype.Int8OID
-		default:
-			oids[i] = pgtype.TextOID
-		}
-		if params[i], err = types.Encode(oids[i], pgtype.BinaryFormatCode, value, []byte{}); err != nil {
-			return nil, nil, err
-		}
-	}
-	return params, oids, nil
 }
 
 func read(result *pgconn.ResultReader, statement *dialect.Statement) error {

@@ -53,20 +53,19 @@ var tuning = [][2]string{
 	{"bytea_output", "hex"},
 }
 
-func setAll(value func(s *dialect.Statement, i int) string) []*dialect.Statement {
+func setAll(local bool, value func(s *dialect.Statement, i int) string) []*dialect.Statement {
 	s := &dialect.Statement{Name: "tune", Row: dialect.Discard}
 	calls := make([]string, len(tuning))
 	for i, setting := range tuning {
-		calls[i] = "set_config('" + setting[0] + "', " + value(s, i) + ", true)"
+		calls[i] = fmt.Sprintf("set_config('%s', %s, %t)", setting[0], value(s, i), local)
 	}
 	s.SQL = "SELECT " + strings.Join(calls, ", ")
 	return []*dialect.Statement{s}
 }
 
-var tune = setAll(func(s *dialect.Statement, i int) string {
-	s.Reusable = true
-	return "'" + tuning[i][1] + "'"
-})
+func tuned(_ *dialect.Statement, i int) string { return "'" + tuning[i][1] + "'" }
+
+var tune = setAll(true, tuned)
 
 func (text) Tune() []*dialect.Statement { return tune }
 
@@ -81,7 +80,7 @@ func (text) SaveTuning() ([]*dialect.Statement, func() []*dialect.Statement) {
 		}
 	}}
 	return []*dialect.Statement{save}, func() []*dialect.Statement {
-		return setAll(func(s *dialect.Statement, i int) string { return s.Bind(saved[i]) })
+		return setAll(true, func(s *dialect.Statement, i int) string { return s.Bind(saved[i]) })
 	}
 }
 
@@ -104,13 +103,16 @@ func (text) KeepExisting() string  { return " ON CONFLICT DO NOTHING" }
 
 var arrayTypes = [...]string{dialect.Text: "text[]", dialect.Int: "bigint[]", dialect.Bool: "boolean[]", dialect.Blob: "bytea[]"}
 
+func (text) Address() string { return "t.ctid" }
+
+// Source unnests in a select list, which streams. As a FROM item, each array would be copied first.
 func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
-	arrays, names := make([]string, len(rows.Columns)), make([]string, len(rows.Columns))
+	columns, array := make([]string, len(rows.Columns)), ""
 	for i := range rows.Columns {
-		arrays[i] = s.BindColumn(&rows.Columns[i]) + "::" + arrayTypes[rows.Columns[i].Kind]
-		names[i] = fmt.Sprint("c", i)
+		array = s.BindColumn(&rows.Columns[i]) + "::" + arrayTypes[rows.Columns[i].Kind]
+		columns[i] = fmt.Sprintf("unnest(%s) c%d", array, i)
 	}
-	return "unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY u(" + strings.Join(names, ", ") + ", n)"
+	return fmt.Sprintf("(SELECT %s, generate_subscripts(%s, 1) n) u", strings.Join(columns, ", "), array)
 }
 
 func (text) Value(i int, _ dialect.Column) string { return dialect.SourceColumn(i) }
@@ -136,13 +138,20 @@ func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, loc
 	return "SELECT u.n, k.* FROM " + x.joined(s, rows, columns, filter, lock)
 }
 
+// targets is the FROM items and the WHERE that lead an UPDATE or DELETE to its rows w.
+func (x text) targets(s *dialect.Statement, rows dialect.Rows) string {
+	if rows.Addressed {
+		return x.Source(s, rows) + " WHERE w.ctid = u.c0::tid"
+	}
+	return x.joined(s, rows, "t.ctid AS address", "", "") + " WHERE w.ctid = k.address"
+}
+
 func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
-	return fmt.Sprintf("UPDATE %s w SET %s FROM %s WHERE w.ctid = k.address",
-		rows.TableName, dialect.Assign("", assignments), x.joined(s, rows, "t.ctid AS address", "", ""))
+	return fmt.Sprintf("UPDATE %s w SET %s FROM %s", rows.TableName, dialect.Assign("", assignments), x.targets(s, rows))
 }
 
 func (x text) Delete(s *dialect.Statement, rows dialect.Rows) string {
-	return fmt.Sprintf("DELETE FROM %s w USING %s WHERE w.ctid = k.address", rows.TableName, x.joined(s, rows, "t.ctid AS address", "", ""))
+	return fmt.Sprintf("DELETE FROM %s w USING %s", rows.TableName, x.targets(s, rows))
 }
 
 func (text) Classify(err error) dialect.Failure {

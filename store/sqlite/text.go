@@ -31,6 +31,8 @@ func (text) Lock(dialect.Lock) string                                          {
 func (text) LocksAllItSorts() bool                                             { return false }
 func (text) KeepExisting() string                                              { return " ON CONFLICT DO NOTHING" }
 
+func (text) Address() string { return "NULL" }
+
 func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
 	columns := []string{"key + 1 AS n"}
 	for i := range rows.Columns {

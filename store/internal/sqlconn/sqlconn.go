@@ -106,6 +106,8 @@ func (c conn) Lend(ctx context.Context, begin []*dialect.Statement) (engine.Tx, 
 	return Tx{lent, c.Dialect}, lent.reclaim, c.Send(ctx, begin...)
 }
 
+func (conn) Tuned() bool { return false }
+
 func (c conn) Release(discard bool) {
 	if discard {
 		_ = c.conn.Raw(func(any) error { return driver.ErrBadConn }) // This error is how database/sql is told to close it.
