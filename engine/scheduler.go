@@ -99,7 +99,8 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	membership.Go(func() { s.checkInLoop(checkingIn) })
 	background.Go(func() { s.evictLoop(ctx) })
 	background.Go(func() { s.recoverLoop(ctx) })
-	background.Go(func() { s.settleLoop(alive) })
+	background.Go(func() { s.settleLoop(alive, s.ended.added, 1) })
+	background.Go(func() { s.settleLoop(alive, s.ended.piled, largestSettlement) })
 	claiming.Go(func() { s.claimLoops(ctx, alive) })
 
 	<-ctx.Done()

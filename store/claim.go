@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/engine/schedule"
@@ -163,8 +164,11 @@ func (c *claim) fire(trigger *triggerRow, job *jobRow, calendar schedule.Calenda
 	}
 	trigger.cursor.Advance(calendar)
 	if job.Nonconcurrent {
-		trigger.state = blocked
 		c.running.jobs[job.Key] = true
+		// One that goes to the back of a backlog is left to turn BLOCKED like a sibling, if it comes up in time.
+		if !c.more || !behind(trigger.cursor.Next, c.now) {
+			trigger.state = blocked
+		}
 	}
 	fire := &engine.Fire{
 		ID: row.ID, Trigger: trigger.key, StoredTrigger: trigger.key, Scheduled: row.Scheduled,
@@ -174,6 +178,9 @@ func (c *claim) fire(trigger *triggerRow, job *jobRow, calendar schedule.Calenda
 	unwrapRecovery(fire)
 	c.fired, c.Fires = append(c.fired, row), append(c.Fires, fire)
 }
+
+// behind reports whether a trigger was due again as soon as it had fired.
+func behind(next, claimed time.Time) bool { return !next.IsZero() && !next.After(claimed) }
 
 // nextEntry gives its counter a fixed width, so that entries sort in the order in which they are made.
 func (m *member) nextEntry() string {

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"slices"
-
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store/dialect"
@@ -52,17 +50,12 @@ func (t *tx) insertFired(fired []*firedRow) {
 // running is the jobs and triggers that have a run in progress.
 type running struct{ jobs, triggers map[engine.Key]bool }
 
-// findRunning covers at least the given jobs. The table is small but full of dead rows and may have
-// no index, so this asks for a list of names, which at worst is one scan, rather than a lookup for each.
+// findRunning covers at least the given jobs.
 func (t *tx) findRunning(jobs []engine.Key) running {
 	found := running{map[engine.Key]bool{}, map[engine.Key]bool{}}
-	names := distinct(each(jobs, func(k engine.Key) string { return k.Name }))
-	for names := range slices.Chunk(names, chunkRows) {
-		t.add("find-running", func(r *dialect.Row) { found.jobs[readKey(r)], found.triggers[readKey(r)] = true, true },
-			func(s statement) string {
-				return "SELECT t.JOB_NAME, t.JOB_GROUP, t.TRIGGER_NAME, t.TRIGGER_GROUP " +
-					s.from(schema.FiredTriggers, "t") + " AND t.JOB_NAME IN " + s.BindList(names)
-			})
-	}
+	read := func(_ int, r *dialect.Row) { found.jobs[readKey(r)], found.triggers[readKey(r)] = true, true }
+	t.eachChunk("find-running", byJob(schema.FiredTriggers, lockOrder(jobs)), read, func(s statement, chunk dialect.Rows) string {
+		return t.sql.FindInSmall(s.Statement, chunk, "t.JOB_NAME, t.JOB_GROUP, t.TRIGGER_NAME, t.TRIGGER_GROUP")
+	})
 	return found
 }

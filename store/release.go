@@ -20,6 +20,8 @@ type release struct {
 	// last is set if the trigger may have no fire left.
 	last          bool
 	nonconcurrent bool
+	// blocks is set if the trigger is likely to be BLOCKED. Locking it unasked saves a round trip.
+	blocks bool
 	// durable is set if the job is known to stay when its last trigger goes.
 	durable  bool
 	saveData bool
@@ -28,10 +30,12 @@ type release struct {
 	fenced bool
 }
 
-func (r release) needsTrigger() bool { return r.requeue || r.last || r.nonconcurrent }
+func (r release) needsTrigger() bool { return r.requeue || r.last || r.blocks }
 func (r release) needsJob() bool {
 	return r.requeue || r.nonconcurrent || r.saveData || r.last && !r.durable
 }
+
+func (r release) needsOwnership() bool { return r.requeue || r.saveData || r.fenced }
 
 // involved is false in the common case, which needs nothing but the delete.
 func (r release) involved() bool { return r.needsTrigger() || r.needsJob() || r.fenced }
@@ -77,20 +81,27 @@ func (t *tx) release(all []release, lock dialect.Lock) (released, error) {
 		return result.deferred[r.id]
 	})
 
-	involved := where(all, release.involved)
-	owned := make([]*firedRow, len(involved))
-	t.find(lookup{name: "lock-fired", keys: entriesOf(involved), columns: firedColumns, lock: dialect.Exclusive},
+	asking := where(all, release.needsOwnership)
+	owned := make([]*firedRow, len(asking))
+	t.find(lookup{name: "lock-fired", keys: entriesOf(asking), columns: firedColumns, lock: dialect.Exclusive},
 		func(i int, r *dialect.Row) { owned[i] = readFired(r) })
 	t.delete("delete-fired", entriesOf(all))
-	examined := jobsWhere(involved, release.needsTrigger)
-	stillRunning := t.findRunning(examined)
+	// Tidying goes by what the tables show under lock, so it is right whoever owned the rows.
+	ended := keySet(jobsWhere(all, func(r release) bool { return r.needsTrigger() || r.nonconcurrent }))
+	untidy := where(slices.Collect(maps.Values(held.triggers)), func(r *triggerRow) bool {
+		return r.state != waiting && ended[r.job] && !held.busyJobs[r.job]
+	})
+	stillRunning := t.findRunning(jobsOf(untidy))
+	if len(asking)+len(untidy) == 0 {
+		return result, nil
+	}
 	if err := t.flush(); err != nil {
 		return result, err
 	}
 
 	var recoveries []*triggerRow
 	changedJobs := map[engine.Key]*jobRow{}
-	for i, r := range involved {
+	for i, r := range asking {
 		fired, job := owned[i], held.jobs[r.job]
 		if fired == nil {
 			continue
@@ -108,11 +119,7 @@ func (t *tx) release(all []release, lock dialect.Lock) (released, error) {
 	saved := slices.Collect(maps.Values(changedJobs))
 	t.update("save-job-data", byJob(schema.JobDetails, jobKeys(saved)).with(blobs("JOB_DATA", each(saved, func(j *jobRow) []byte { return j.data }))))
 	t.insertTriggers(recoveries)
-
-	// Only of these jobs is it known what still runs.
-	known := keySet(examined)
-	triggers := where(slices.Collect(maps.Values(held.triggers)), func(r *triggerRow) bool { return known[r.job] && !held.busyJobs[r.job] })
-	return result, t.tidy(triggers, held.jobs, stillRunning)
+	return result, t.tidy(untidy, held.jobs, stillRunning)
 }
 
 // tidy frees locked triggers that wait for a run that is over, and removes those that are finished.

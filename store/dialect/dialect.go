@@ -78,6 +78,9 @@ type SQL interface {
 	Match(s *Statement, rows Rows, filter string) string
 	// Find selects u.n and columns from the rows that match.
 	Find(s *Statement, rows Rows, columns, filter, lock string) string
+	// FindInSmall is Find on a table that is small, full of dead rows, and may have no index on the keys.
+	// It may return further rows, and u.n means nothing.
+	FindInSmall(s *Statement, rows Rows, columns string) string
 	// Update applies assignments to rows by primary key. An earlier statement must have locked them.
 	Update(s *Statement, rows Rows, assignments [][2]string) string
 	// Delete removes rows by primary key. Unless locked, they must be rows that nothing updates.

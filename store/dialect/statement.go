@@ -141,6 +141,12 @@ func (r Rows) Equalities(s *Statement, first int) string {
 	return condition
 }
 
+// FindByList is an [SQL.FindInSmall] that asks for a list of names, which at worst is one scan.
+func (r Rows) FindByList(s *Statement, columns string) string {
+	return "SELECT 0, " + columns + " FROM " + r.TableName + " t WHERE t.SCHED_NAME = " + s.Bind(r.Scheduler) +
+		" AND t." + r.Columns[0].Name + " IN " + s.BindList(r.Columns[0].Texts)
+}
+
 // SourceColumn names column i of the bound rows.
 func SourceColumn(i int) string { return "u.c" + strconv.Itoa(i) }
 

@@ -116,6 +116,10 @@ func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, loc
 	return "SELECT u.n, " + columns + " FROM " + x.joined(s, rows) + " " + x.Match(s, rows, filter) + lock
 }
 
+func (text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string) string {
+	return rows.FindByList(s, columns)
+}
+
 func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
 	return "UPDATE " + x.joined(s, rows) + " SET " + dialect.Assign("t.", assignments) + " " + x.Match(s, rows, "")
 }

@@ -138,6 +138,11 @@ func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, loc
 	return "SELECT u.n, k.* FROM " + x.joined(s, rows, columns, filter, lock)
 }
 
+// FindInSmall looks each key up. Given a list, the planner would test every row against each name in turn.
+func (x text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string) string {
+	return x.Find(s, rows, columns, "", "")
+}
+
 // targets is the FROM items and the WHERE that lead an UPDATE or DELETE to its rows w.
 func (x text) targets(s *dialect.Statement, rows dialect.Rows) string {
 	if rows.Addressed {

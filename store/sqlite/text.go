@@ -61,6 +61,10 @@ func (x text) joined(s *dialect.Statement, rows dialect.Rows, filter string) str
 	return " FROM " + x.Source(s, rows) + " CROSS JOIN " + rows.TableName + " t " + x.Match(s, rows, filter)
 }
 
+func (text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string) string {
+	return rows.FindByList(s, columns)
+}
+
 // Update finds the rows first: merged into the UPDATE, the join would start from a scan of the table.
 func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
 	return fmt.Sprintf("WITH found AS MATERIALIZED (SELECT t.rowid AS address, u.*%s) UPDATE %s AS w SET %s FROM found u WHERE w.rowid = u.address",
