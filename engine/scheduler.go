@@ -99,8 +99,9 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	membership.Go(func() { s.checkInLoop(checkingIn) })
 	background.Go(func() { s.evictLoop(ctx) })
 	background.Go(func() { s.recoverLoop(ctx) })
-	background.Go(func() { s.settleLoop(alive) })
-	claiming.Go(func() { s.newClaimer(alive).loop(ctx) })
+	background.Go(func() { s.settleLoop(alive, s.ended.added, 1) })
+	background.Go(func() { s.settleLoop(alive, s.ended.piled, largestSettlement) })
+	claiming.Go(func() { s.claimLoops(ctx, alive) })
 
 	<-ctx.Done()
 	patient, cancel := context.WithTimeout(alive, s.config.StopTimeout)

@@ -72,6 +72,8 @@ func (text) Lock(mode dialect.Lock) string {
 func (text) LocksAllItSorts() bool { return true }
 func (text) KeepExisting() string  { return " ON DUPLICATE KEY UPDATE SCHED_NAME = SCHED_NAME" }
 
+func (text) Address() string { return "NULL" }
+
 // Source gives each text the collation of its table column, or a join on it could use no index.
 func (x text) Source(s *dialect.Statement, rows dialect.Rows) string {
 	columns := []string{"n FOR ORDINALITY"}
@@ -112,6 +114,10 @@ func (x text) joined(s *dialect.Statement, rows dialect.Rows) string {
 
 func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, lock string) string {
 	return "SELECT u.n, " + columns + " FROM " + x.joined(s, rows) + " " + x.Match(s, rows, filter) + lock
+}
+
+func (text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string) string {
+	return rows.FindByList(s, columns)
 }
 
 func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {

@@ -31,6 +31,8 @@ func (text) Lock(dialect.Lock) string                                          {
 func (text) LocksAllItSorts() bool                                             { return false }
 func (text) KeepExisting() string                                              { return " ON CONFLICT DO NOTHING" }
 
+func (text) Address() string { return "NULL" }
+
 func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
 	columns := []string{"key + 1 AS n"}
 	for i := range rows.Columns {
@@ -57,6 +59,10 @@ func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, _ s
 
 func (x text) joined(s *dialect.Statement, rows dialect.Rows, filter string) string {
 	return " FROM " + x.Source(s, rows) + " CROSS JOIN " + rows.TableName + " t " + x.Match(s, rows, filter)
+}
+
+func (text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string) string {
+	return rows.FindByList(s, columns)
 }
 
 // Update finds the rows first: merged into the UPDATE, the join would start from a scan of the table.
