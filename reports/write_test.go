@@ -201,13 +201,6 @@ func TestMarkupStaysText(t *testing.T) {
 	}
 }
 
-func BenchmarkWriteFiveRuns(b *testing.B) {
-	runs := slices.Repeat([]result.Run{madeUpRun("db-latency", 20*time.Second, 200, fault("latency 20ms", 5, 10))}, 5)
-	for b.Loop() {
-		render(b, runs...)
-	}
-}
-
 func TestEnginesShareThePlotsOfAScenario(t *testing.T) {
 	first, second, again := brokenRun(), brokenRun(), brokenRun()
 	second.Engine, second.Folder, again.Folder = "quartz", "second", "again"

@@ -30,16 +30,18 @@ func (l listing[Row]) page(t *tx, selected subset, page engine.Page) (found []Ro
 	}
 	t.add(l.name, func(r *dialect.Row) { found = append(found, l.read(r)) }, func(s statement) string {
 		name, group := "t."+l.kind+"_NAME", "t."+l.kind+"_GROUP"
-		from := s.from(l.table, "t")
+		after := ""
 		if page.After != (engine.Key{}) {
-			from += fmt.Sprintf(" AND %[1]s >= %[3]s AND (%[1]s > %[3]s OR %[2]s > %[4]s)", name, group, s.Bind(page.After.Name), s.Bind(page.After.Group))
+			after = fmt.Sprintf(" AND %[1]s >= %[3]s AND (%[1]s > %[3]s OR %[2]s > %[4]s)", name, group, s.Bind(page.After.Name), s.Bind(page.After.Group))
 		}
+		var from string
 		if size < fewRows {
 			// A LIMIT keeps the order from deciding how the rows are found.
-			from = fmt.Sprintf("FROM (SELECT %s %s%s LIMIT %d) t", l.columns, from, s.selected(selected), math.MaxInt32)
+			from = fmt.Sprintf("FROM (SELECT %s %s%s%s LIMIT %d) t", l.columns, s.from(l.table, "t"), s.selected(selected), after, math.MaxInt32)
 		} else {
-			// No index can serve a CASE.
-			from += " AND CASE WHEN 1 = 1" + s.selected(selected) + " THEN 1 END = 1"
+			// No index can serve a CASE. That is not enough for MySQL and MariaDB, which alone run such a comment.
+			from = fmt.Sprintf("FROM %s t /*! FORCE INDEX (PRIMARY) */ WHERE %s%s AND CASE WHEN 1 = 1%s THEN 1 END = 1",
+				t.layout.Name(l.table), s.own(), after, s.selected(selected))
 		}
 		return fmt.Sprintf("SELECT %s %s ORDER BY %s, %s LIMIT %d", l.columns, from, name, group, page.Limit)
 	})

@@ -20,6 +20,8 @@ type put struct {
 	triggers []*triggerRow
 	// given has the keys of jobs.
 	given map[engine.Key]*jobUse
+	// trusting takes the keys to be new without looking.
+	trusting bool
 
 	now            time.Time
 	pauses         *pauses
@@ -49,6 +51,8 @@ func (c catalog) Put(ctx context.Context, batch engine.Batch) error {
 		if repeated {
 			p = newPut(batch) // An attempt changes the rows.
 		}
+		// A key that exists fails the insert, and the next attempt finds out which it was.
+		p.trusting = p.mode == engine.Create && len(p.triggers) >= fewRows && !repeated && !t.borrowed
 		repeated = true
 		// In this order a large batch passes through the indexes once, and no two batches deadlock over new keys.
 		slices.SortFunc(p.jobs, func(a, b *jobRow) int { return a.Key.Compare(b.Key) })
@@ -80,10 +84,14 @@ func (p *put) read(t *tx) error {
 	if p.mode == engine.Create {
 		overwrite = dialect.Snapshot // The insert finds what this misses, and a lock on a missing key invites deadlocks.
 	}
-	t.findJobs("lock-jobs", jobKeys(p.jobs), overwrite, p.storedJobs)
-	t.findJobs("share-jobs", where(jobsOf(p.triggers), func(key engine.Key) bool { return key.Name != "" && p.given[key] == nil }),
-		dialect.Share, p.storedJobs)
-	t.findTriggers("lock-triggers", triggerKeys(p.triggers), overwrite, p.storedTriggers)
+	if !p.trusting {
+		t.findJobs("lock-jobs", jobKeys(p.jobs), overwrite, p.storedJobs)
+	}
+	ofStoredJobs := where(p.triggers, func(r *triggerRow) bool { return r.job.Name != "" && p.given[r.job] == nil })
+	t.findJobs("share-jobs", jobsOf(ofStoredJobs), dialect.Share, p.storedJobs)
+	if !p.trusting {
+		t.findTriggers("lock-triggers", triggerKeys(p.triggers), overwrite, p.storedTriggers)
+	}
 	if err := t.flush(); err != nil || p.mode != engine.Declare {
 		return err
 	}
@@ -131,13 +139,29 @@ func (p *put) write(t *tx) error {
 		}
 	}
 
-	t.insert("insert-jobs", jobRows(addedJobs))
+	if err := stream(t, addedJobs, func(jobs []*jobRow) { t.insert("insert-jobs", jobRows(jobs)) }); err != nil {
+		return err
+	}
 	t.analyze(schema.JobDetails, len(addedJobs))
 	t.update("replace-jobs", jobRows(replacedJobs))
-	t.insertTriggers(added)
+	if err := stream(t, added, func(triggers []*triggerRow) { t.insert("insert-triggers", triggerRows(triggers)) }); err != nil {
+		return err
+	}
+	t.analyze(schema.Triggers, len(added))
 	t.deleteSchedules(former)
 	t.update("replace-triggers", triggerRows(replaced))
-	t.insertSchedules(replaced)
+	return stream(t, append(added, replaced...), t.insertSchedules)
+}
+
+// stream sends a large write part by part, so that it is never all in memory as statements. A small one stays queued.
+func stream[Row any](t *tx, all []Row, write func([]Row)) error {
+	for some := range slices.Chunk(all, chunkRows) {
+		if write(some); len(some) == chunkRows {
+			if err := t.flush(); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 

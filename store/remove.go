@@ -100,7 +100,9 @@ func (t *tx) deleteTriggers(triggers []*triggerRow, jobs map[engine.Key]*jobRow)
 
 // inKeyOrder lets a large write pass through the indexes once, instead of jumping about in them.
 func inKeyOrder(triggers []*triggerRow) []*triggerRow {
-	return slices.SortedFunc(slices.Values(triggers), func(a, b *triggerRow) int { return a.key.Compare(b.key) })
+	triggers = slices.Clone(triggers)
+	slices.SortFunc(triggers, func(a, b *triggerRow) int { return a.key.Compare(b.key) })
+	return triggers
 }
 
 // storable leaves out keys that no row can have, and that a server might refuse to look for.

@@ -167,10 +167,3 @@ func BenchmarkAdvance(b *testing.B) {
 	benchmarkAdvance(b, "days in the tenth year", CalendarInterval{Interval: 1, Unit: Day, Zone: "Europe/Berlin"}, nil)
 	benchmarkAdvance(b, "daily interval", DailyTimeInterval{Interval: 1, Unit: Minute, Zone: "Europe/Berlin"}, nil)
 }
-
-func BenchmarkParseCron(b *testing.B) {
-	b.ReportAllocs()
-	for b.Loop() {
-		MustParseCron("0/5 * * * * ?", "Europe/Berlin")
-	}
-}
