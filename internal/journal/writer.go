@@ -3,6 +3,7 @@ package journal
 import (
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,15 @@ type Writer struct {
 	mu    sync.Mutex
 	out   io.Writer
 	lines []byte
+	// gathering is the entries that wait to share a write.
+	gathering *group
+	spare     []Entry
+}
+
+// group is entries for one write, and once that is done, its result.
+type group struct {
+	entries []Entry
+	err     error
 }
 
 // NewWriter returns a Writer on out, which must not buffer: a kill may not take an entry back.
@@ -27,6 +37,33 @@ func (w *Writer) Write(entries ...Entry) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	return w.write(entries)
+}
+
+// WriteShared is Write for an entry that many goroutines make at once. It lets those that are ready to run
+// add theirs first, so that one system call serves them all.
+func (w *Writer) WriteShared(entry Entry) error {
+	w.mu.Lock()
+	if w.gathering == nil {
+		w.gathering = &group{entries: w.spare}
+		w.spare = nil
+	}
+	own := w.gathering
+	own.entries = append(own.entries, entry)
+	w.mu.Unlock()
+
+	runtime.Gosched()
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.gathering == own {
+		own.err = w.write(own.entries)
+		w.gathering, w.spare = nil, own.entries[:0]
+	}
+	return own.err
+}
+
+func (w *Writer) write(entries []Entry) error {
 	now := Now() // Read under the lock, which keeps the lines in time order.
 	w.lines = w.lines[:0]
 	for i := range entries {

@@ -25,7 +25,7 @@ func (n *node) listener() engine.Listener {
 		Acquired: func(took time.Duration, fires int, err error) {
 			n.record(journal.Entry{Kind: journal.Acquire, Took: took, Fires: fires, Outcome: outcomeOf(err)})
 		},
-		Started: func(fire *engine.Fire, _ time.Duration) { n.record(about(fire, journal.Start)) },
+		Started: func(fire *engine.Fire, _ time.Duration) { n.recordRun(about(fire, journal.Start)) },
 		Ended: func(fire *engine.Fire, result engine.Result) {
 			entry := about(fire, journal.End)
 			entry.Outcome = outcomeOf(result.Err)
@@ -35,7 +35,7 @@ func (n *node) listener() engine.Listener {
 			if !result.Completed {
 				n.uncompleted.add(fire)
 			}
-			n.record(entry)
+			n.recordRun(entry)
 			if result.Completed {
 				n.completed(nil)
 			}

@@ -63,12 +63,14 @@ func Serve(commands io.Reader, journalOut, logOut io.Writer, open OpenStore) err
 	}
 }
 
-// record does not return after a failure, so that nothing happens unrecorded.
-func (n *node) record(entries ...journal.Entry) {
-	if len(entries) == 0 {
-		return
-	}
-	if err := n.journal.Write(entries...); err != nil {
+func (n *node) record(entries ...journal.Entry) { n.haltOn(n.journal.Write(entries...)) }
+
+// recordRun is record for the start or the end of a run.
+func (n *node) recordRun(entry journal.Entry) { n.haltOn(n.journal.WriteShared(entry)) }
+
+// haltOn does not return after a failure to write, so that nothing happens unrecorded.
+func (n *node) haltOn(err error) {
+	if err != nil {
 		n.broken <- err
 		select {}
 	}
