@@ -36,7 +36,7 @@ var classes = []class{
 	violationClass(result.Early, "Started before its scheduled time."),
 	violationClass(result.Phantom, "A start that no schedule asked for."),
 	violationClass(result.Overlapped, "A non-concurrent job ran beside itself."),
-	violationClass(result.Stuck, "A row waits for an owner that is gone."),
+	violationClass(result.Stuck, "A row waits for an owner that is gone, or for a turn that never comes."),
 }
 
 func violationClass(name result.Class, meaning string) class {

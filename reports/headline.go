@@ -85,6 +85,8 @@ func caveats(summary result.Summary) []string {
 			about(affected, plural(total(affected, c.of), "occurrence")+" in %s "+c.caveat+".")
 		}
 	}
+	about(selectRuns(summary.Runs, func(r result.Run) bool { return r.Saturated != nil && !*r.Saturated }),
+		"The cluster was not saturated in %s: the rate is that of the load, and not its limit.")
 	about(selectRuns(summary.Runs, notDurable),
 		"The database did not commit durably in %s: the figures flatter it, and a crash can undo a fire.")
 	return sentences

@@ -49,8 +49,12 @@ type pace struct {
 
 // adapt rewrites a built-in, which is written for the go engine, and returns what it changed.
 func (s *Scenario) adapt(p pace, e Engine) (changes []string) {
-	s.thin(p.slowness)
-	changes = append(changes, fmt.Sprintf("its load is divided by %d", p.slowness))
+	if s.lowerFloors(p.slowness); s.Saturate {
+		changes = append(changes, fmt.Sprintf("its floor on fires a second is divided by %d", p.slowness))
+	} else {
+		s.thin(p.slowness)
+		changes = append(changes, fmt.Sprintf("its load is divided by %d", p.slowness))
+	}
 	ratio := float64(p.lease) / float64(DefaultCluster().Lease)
 	if s.stretch(ratio) {
 		changes = append(changes, fmt.Sprintf("faults that must outlast a lease last %.3g times as long", ratio))
@@ -80,6 +84,9 @@ func (s *Scenario) thin(by int) {
 			w.Rate /= float64(by)
 		}
 	}
+}
+
+func (s *Scenario) lowerFloors(by int) {
 	for i := range s.Limits {
 		if s.Limits[i].Name == "fires_per_second" {
 			s.Limits[i].Value /= float64(by)

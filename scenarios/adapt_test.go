@@ -36,7 +36,7 @@ func TestAdaptedBuiltinsKeepTheirMeaning(t *testing.T) {
 	for _, name := range builtinNames() {
 		written := mustLoad(t, name)
 		onFast, onSlow := loadFor(t, name)
-		if onSlow.Cluster.Workers != 10 || onFast.Cluster != written.Cluster || onSlow.Adaptation == "" || onSlow.Drain < 3*slow.Cluster.Lease {
+		if onSlow.Cluster.Workers != 10 && !written.Saturate || onFast.Cluster != written.Cluster || onSlow.Adaptation == "" || onSlow.Drain < 3*slow.Cluster.Lease {
 			t.Errorf("%s: got %+v and %+v", name, onFast, onSlow)
 		}
 		if err := slow.Unsupported(onSlow); (err != nil) != (name == "exactly-once" || name == "lost-commit") {
@@ -84,6 +84,16 @@ func TestOverridesFollowTheAdaptation(t *testing.T) {
 	}
 	if _, s := loadFor(t, "missing-index"); s.Load[1].Type != loadgen.Idle || s.Load[1].Triggers != 100_000 {
 		t.Errorf("the idle triggers became %+v", s.Load[1])
+	}
+}
+
+func TestASaturatingLoadIsNotDivided(t *testing.T) {
+	onFast, onSlow := loadFor(t, "saturation")
+	if want := mustLoad(t, "saturation").Load; !onSlow.Saturate || !reflect.DeepEqual(onSlow.Load, want) || !reflect.DeepEqual(onFast.Load, want) {
+		t.Errorf("got %+v and %+v", onFast, onSlow)
+	}
+	if _, err := Load("saturation", []string{"load.0.misfire=smart"}, 0); err == nil || !strings.Contains(err.Error(), "sheds the backlog") {
+		t.Errorf("a misfire rule got %v", err)
 	}
 }
 

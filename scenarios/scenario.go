@@ -25,10 +25,12 @@ type Scenario struct {
 	Description string        `yaml:"description,omitempty"`
 	Duration    time.Duration `yaml:"duration"`
 	// Drain is the longest wait for the backlog after the load.
-	Drain   time.Duration `yaml:"drain"`
-	Seed    uint64        `yaml:"seed"`
-	Indexes Indexes       `yaml:"indexes"`
-	Cluster Cluster       `yaml:"cluster,omitempty"`
+	Drain time.Duration `yaml:"drain"`
+	// Saturate says that the load is meant to be too much: the run ends with it, and a backlog does not fail it.
+	Saturate bool    `yaml:"saturate,omitempty"`
+	Seed     uint64  `yaml:"seed"`
+	Indexes  Indexes `yaml:"indexes"`
+	Cluster  Cluster `yaml:"cluster,omitempty"`
 	// Database holds settings for a throwaway server.
 	Database map[string]string  `yaml:"database,omitempty"`
 	Load     []loadgen.Workload `yaml:"load"`

@@ -27,6 +27,7 @@ func (s *Scenario) Validate() error {
 	err := cmp.Or(
 		s.validateName(),
 		s.validateDuration(),
+		s.validateSaturation(),
 		field.Between("drain", s.Drain, time.Second, maxDuration),
 		field.Under("tables", s.Tables.Validate()),
 		field.Under("indexes", s.validateIndexes()),
@@ -54,6 +55,16 @@ func (s *Scenario) validateDuration() error {
 		return field.Errorf("duration", "must be whole milliseconds")
 	}
 	return field.Between("duration", s.Duration, time.Second, maxDuration)
+}
+
+// validateSaturation keeps the backlog in the order of scheduled times, by which the checker finds a starved trigger.
+func (s *Scenario) validateSaturation() error {
+	for i, w := range s.Load {
+		if s.Saturate && cmp.Or(w.Misfire, "ignore") != "ignore" {
+			return field.Errorf(field.Join(field.Item("load", i), "misfire"), "must be ignore with saturate: another rule sheds the backlog")
+		}
+	}
+	return nil
 }
 
 func (c Cluster) validate() error {

@@ -28,6 +28,8 @@ type checker struct {
 	evidence  evidence
 
 	meter      *meter
+	backlog    backlog
+	queue      *queue
 	failovers  failoverLog
 	counts     result.Counts
 	tolerated  result.Tolerated
@@ -75,6 +77,8 @@ func Check(ctx context.Context, dir string) (result.Run, error) {
 	if err := c.events.eachJob(ctx, c.replayJob); err != nil {
 		return result.Run{}, err
 	}
+	c.countBacklog()
+	c.judgeQueue()
 	c.meter.report(&run)
 	c.failovers.report(&run)
 	c.conclude(&run)
@@ -92,7 +96,7 @@ func newChecker(dir string, record *journal.Record) (*checker, error) {
 	}
 	return &checker{
 		dir: dir, record: record, plan: plan, processes: processes,
-		clock: newDatabaseClock(record), meter: newMeter(record),
+		clock: newDatabaseClock(record), meter: newMeter(record), backlog: backlog{}, queue: newQueue(record),
 		violations: map[result.Class][]result.Violation{},
 	}, nil
 }

@@ -96,7 +96,7 @@ func (c *checker) lostIfProven(message string) ruling {
 func (c *checker) tally(o *occurrence, r ruling) {
 	switch r.class {
 	case undecided:
-		if c.meter.offered(c.clock.due(o.scheduled)) {
+		if c.meter.offered(c.clock.due(o.scheduled), 1) {
 			c.undecided++
 		}
 	case fired:
@@ -121,12 +121,12 @@ func (c *checker) tally(o *occurrence, r ruling) {
 // count puts an occurrence in the class whose counter is given.
 func (c *checker) count(class *int64, scheduled int64) {
 	*class++
-	c.expect(scheduled)
+	c.expect(scheduled, 1)
 }
 
-func (c *checker) expect(scheduled int64) {
-	c.counts.Expected++
-	c.meter.offered(c.clock.due(scheduled))
+func (c *checker) expect(scheduled, occurrences int64) {
+	c.counts.Expected += occurrences
+	c.meter.offered(c.clock.due(scheduled), occurrences)
 }
 
 func (c *checker) countViolation(class result.Class, o *occurrence, message string) {
@@ -134,6 +134,6 @@ func (c *checker) countViolation(class result.Class, o *occurrence, message stri
 	if !found {
 		at = c.clock.due(o.scheduled)
 	}
-	c.expect(o.scheduled)
+	c.expect(o.scheduled, 1)
 	c.report(class, at, message, o.about())
 }

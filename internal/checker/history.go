@@ -10,6 +10,7 @@ import (
 // A history is all that is known of one trigger.
 type history struct {
 	loadgen.Trigger
+	id int32
 	// general holds its calls and its row; events, the rest, by scheduled time.
 	general, events []event
 	groupCalls      []groupCall
@@ -27,8 +28,8 @@ type history struct {
 	removableUntil time.Duration
 }
 
-func newHistory(trigger loadgen.Trigger, events []event, groupCalls []groupCall) history {
-	h := history{Trigger: trigger, groupCalls: groupCalls, requested: never, removed: never}
+func newHistory(id int, trigger loadgen.Trigger, events []event, groupCalls []groupCall) history {
+	h := history{Trigger: trigger, id: int32(id), groupCalls: groupCalls, requested: never, removed: never}
 	h.general, h.events = cutWhile(events, func(e event) bool { return e.scheduled == wholeTrigger })
 	for i, e := range h.general {
 		switch {

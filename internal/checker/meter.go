@@ -78,16 +78,16 @@ func (m *meter) sent(at time.Duration, statements int64) {
 	}
 }
 
-// offered counts an occurrence, and reports whether it came due before the run ended.
-func (m *meter) offered(due time.Duration) bool {
+// offered counts occurrences, and reports whether they came due before the run ended.
+func (m *meter) offered(due time.Duration, occurrences int64) bool {
 	if due > m.ended {
 		return false
 	}
 	// Scheduled times are whole milliseconds, and the clock's error should not move one across an interval's edge.
 	since := m.active(m.record.Began + (due - m.record.Began).Round(time.Millisecond))
-	m.timeline.at(since).Offered++
+	m.timeline.at(since).Offered += occurrences
 	if since < m.window {
-		m.offeredInWindow++
+		m.offeredInWindow += occurrences
 	}
 	return true
 }

@@ -13,6 +13,8 @@ type jobReplay struct {
 	*checker
 	// runs are collected only for a non-concurrent job.
 	runs []run
+	// owed are collected only in a saturating run.
+	owed []waiter
 }
 
 // replayJob judges the job whose first trigger is given, and returns how many triggers it has.
@@ -24,7 +26,7 @@ func (c *checker) replayJob(first int, events []event) (triggers int) {
 		triggers = trigger.Siblings
 		var own []event
 		own, events = cutWhile(events, func(e event) bool { return int(e.trigger) == id })
-		h := newHistory(trigger, own, c.calls.groups[trigger.Group])
+		h := newHistory(id, trigger, own, c.calls.groups[trigger.Group])
 		switch {
 		case !h.exists():
 			job.judgeUnexpected(&h, h.events)
@@ -36,6 +38,7 @@ func (c *checker) replayJob(first int, events []event) (triggers int) {
 		}
 	}
 	c.judgeOverlaps(job.runs)
+	job.enqueueOwed()
 	return triggers
 }
 
@@ -67,6 +70,13 @@ func (j *jobReplay) replay(h *history) {
 		own, rest = cutWhile(rest, func(e event) bool { return e.scheduled == scheduled })
 		j.judgeUnexpected(h, passed)
 		rowReached = rowReached || h.waitsFor(scheduled)
+		if h.waitsFor(scheduled) {
+			j.noteOwed(h, scheduled)
+		}
+		if h.owes(scheduled) && len(own)+len(rest) == 0 && j.evidence.tablesWhole && keepsTimetable(h.Trigger) {
+			j.backlog.add(h.Trigger, cursor)
+			break
+		}
 
 		if !h.owes(scheduled) && !slices.ContainsFunc(own, provesFire) {
 			if moved, ok := j.afterMisfire(h, cursor, own, rest); ok {
@@ -95,6 +105,9 @@ func (j *jobReplay) replay(h *history) {
 
 func (j *jobReplay) judgeExpected(o *occurrence) {
 	j.tally(o, j.classify(o))
+	if o.recoveriesOwed > 0 {
+		j.noteOwed(o.history, o.scheduled)
+	}
 	for i := range o.attempts {
 		if a := &o.attempts[i]; a.started != never && a.failed == 0 {
 			if message := j.forbidden(o, a); message != "" {
@@ -139,6 +152,7 @@ func (j *jobReplay) judgeStarts(o *occurrence) {
 		if a.started == never {
 			continue
 		}
+		j.queue.started(o, a.started)
 		if short := j.clock.shortOf(o.scheduled, a.started); short > j.record.EarlyAllowance {
 			message := fmt.Sprintf("Node %d started it at least %v before its time on %s.", a.process.Node, short.Round(time.Microsecond), j.clockName())
 			j.report(result.Early, a.started, message, o.about())

@@ -34,6 +34,7 @@ func (c *checker) conclude(run *result.Run) {
 	default:
 		run.Verdict = result.Pass
 	}
+	c.reportSaturation(run)
 	if note := c.durabilityNote(); note != "" {
 		run.Notes = append(run.Notes, note)
 	}
@@ -63,7 +64,7 @@ func (c *checker) brokenPromises(run *result.Run) (reasons []string) {
 
 // doubts lists whatever keeps the run from showing that the promises held.
 func (c *checker) doubts() []string {
-	doubts := slices.Concat(c.record.Problems, c.evidence.gaps)
+	doubts := slices.Concat(c.record.Problems, c.evidence.gaps, c.queueDoubts())
 	add := func(applies bool, format string, args ...any) {
 		if applies {
 			doubts = append(doubts, fmt.Sprintf(format, args...))
@@ -97,7 +98,7 @@ func (c *checker) missedLimits(run *result.Run) (reasons []string) {
 		}
 		pendingLimited = pendingLimited || limit.Name == "pending"
 	}
-	if c.counts.Pending > 0 && !pendingLimited {
+	if c.counts.Pending > 0 && !pendingLimited && !c.record.Saturate {
 		reasons = append(reasons, fmt.Sprintf("The tables still owed %s when the drain ended.", quantity(c.counts.Pending, "fire")))
 	}
 	return reasons

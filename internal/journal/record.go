@@ -38,6 +38,8 @@ type Record struct {
 	// Start is when the load begins, on the database's clock.
 	Start    time.Time     `json:"start"`
 	Duration time.Duration `json:"duration_ns"`
+	// Saturate is set if the load is meant to be more than the cluster can start.
+	Saturate bool `json:"saturate,omitempty"`
 	// Began is the moment of Start, and Ended the moment when the drain ended.
 	Began time.Duration `json:"began_ns"`
 	Ended time.Duration `json:"ended_ns"`

@@ -37,6 +37,8 @@ type Run struct {
 
 	FiresPerSecond   float64 `json:"fires_per_second"`
 	OfferedPerSecond float64 `json:"offered_per_second"`
+	// Saturated says, of a scenario that is meant to saturate the cluster, whether it did.
+	Saturated *bool `json:"saturated,omitempty"`
 	// StatementsPerFire is the SQL statements that the nodes sent for each start, or 0 if they do not count them.
 	StatementsPerFire float64 `json:"statements_per_fire,omitempty"`
 	// FailoverMS is the longest time from a fault to the start of a recovery that it caused.

@@ -84,6 +84,9 @@ func (r *run) call(ctx context.Context, call loadgen.Call) error {
 // drain waits until the tables owe nothing. What they still owe when the time is up is pending.
 func (r *run) drain(ctx context.Context) error {
 	patience := r.scenario.Drain
+	if r.scenario.Saturate {
+		patience = 0
+	}
 	if slices.ContainsFunc(r.record.Faults, func(f journal.Fault) bool { return f.Kind != "latency" || f.Impact != journal.Slows }) {
 		// Rows of a dead node are stuck only if its peers have had time to find it dead.
 		patience = max(patience, 3*r.scenario.Cluster.Lease)

@@ -48,7 +48,7 @@ func (b *bench) newRun(s *scenarios.Scenario, position int, folder string) *run 
 	engine := b.engineOf(s)
 	return &run{bench: b, scenario: s, engine: engine, folder: folder, record: journal.Record{
 		Position: position, Scenario: s.Name, Description: s.Description, Engine: engine.Profile().Name, Seed: s.Seed, Repeat: s.Repeat,
-		Load: s.Load, Duration: s.Duration, Nodes: s.Cluster.Nodes, Lease: s.Cluster.Lease, MisfireThreshold: s.Cluster.MisfireThreshold,
+		Load: s.Load, Duration: s.Duration, Saturate: s.Saturate, Nodes: s.Cluster.Nodes, Lease: s.Cluster.Lease, MisfireThreshold: s.Cluster.MisfireThreshold,
 		Limits: s.Limits, Accept: s.Accept,
 		// This stands until the run has ended, whatever becomes of qbench.
 		Problems: []string{"The suite ended before this scenario did."},
