@@ -11,8 +11,6 @@ import (
 const (
 	// workerLinger is how long a claim waits for more workers to come free, to fill its batch.
 	workerLinger = 2 * time.Millisecond
-	// mostClaims is how many claims a node runs at once, if it has a batch of workers for each.
-	mostClaims = 3
 )
 
 // claimer turns due triggers into running jobs.
@@ -41,12 +39,12 @@ type head struct {
 func (s *Scheduler) claimLoops(ctx, alive context.Context) {
 	c := &claimer{Scheduler: s, alive: alive, swamped: newSignal()}
 	c.head.Store(&head{})
-	var assistants sync.WaitGroup
-	for range min(s.config.Workers/s.config.Batch, mostClaims) - 1 {
-		assistants.Go(func() { c.assist(ctx) })
+	var assistant sync.WaitGroup
+	if s.config.Workers >= 2*s.config.Batch {
+		assistant.Go(func() { c.assist(ctx) })
 	}
 	c.watch(ctx)
-	assistants.Wait()
+	assistant.Wait()
 }
 
 // assist claims beside the watcher while batches are full. One claim at a time leaves the database

@@ -37,7 +37,7 @@ func (s *Store) Member(config engine.MemberConfig) (engine.Member, error) {
 	m.overdue.Store(&lane{})
 	var checkInErr, firingErr error
 	m.checkIns, checkInErr = s.driver.Pool(1, false)
-	m.firing, firingErr = s.driver.Pool(7, false)
+	m.firing, firingErr = s.driver.Pool(6, false)
 	return m, cmp.Or(checkInErr, firingErr)
 }
 

@@ -82,7 +82,7 @@ func (c catalog) RemoveJobs(ctx context.Context, keys []engine.Key) (removed int
 // deleteTriggers removes locked triggers, and those of the locked jobs that are not durable and have no other.
 func (t *tx) deleteTriggers(triggers []*triggerRow, jobs map[engine.Key]*jobRow) error {
 	t.deleteSchedules(triggers)
-	t.delete("delete-triggers", toChange(triggers))
+	t.delete("delete-triggers", toChange(schema.Triggers, triggers))
 
 	transient := lockOrder(where(jobsOf(triggers), func(key engine.Key) bool { return jobs[key] != nil && !jobs[key].Durable }))
 	if len(transient) == 0 {

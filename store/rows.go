@@ -53,12 +53,26 @@ func (r rows) chunks() iter.Seq2[int, dialect.Rows] {
 				c.Bools, c.Blobs = part(c.Bools, first, end), part(c.Blobs, first, end)
 				return c
 			})
+			markConstants(chunk)
 			if !yield(first, chunk) {
 				return
 			}
 			first = end
 		}
 	}
+}
+
+// markConstants leaves a small chunk alone, lest chance give its statement many texts to prepare.
+// It also leaves the keys of a secondary index, since a constant might draw the planner to another.
+func markConstants(chunk dialect.Rows) {
+	for i := 1; i < len(chunk.Columns) && chunk.Len() >= 32; i++ {
+		column := &chunk.Columns[i]
+		column.Constant = (chunk.Primary || i >= chunk.Keys) && (allSame(column.Texts) || allSame(column.Ints))
+	}
+}
+
+func allSame[T comparable](values []T) bool {
+	return len(values) > 0 && !slices.ContainsFunc(values, func(value T) bool { return value != values[0] })
 }
 
 func (r rows) size(row int) (bytes int) {

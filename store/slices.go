@@ -17,8 +17,9 @@ func each[In, Out any](items []In, convert func(In) Out) []Out {
 
 // where filters a slice into a new one.
 func where[T any](items []T, keep func(T) bool) (kept []T) {
-	for _, item := range items {
+	for i, item := range items {
 		if keep(item) {
+			kept = slices.Grow(kept, len(items)-i) // Mostly all are kept, or none.
 			kept = append(kept, item)
 		}
 	}
@@ -35,7 +36,9 @@ func part[T any](items []T, first, end int) []T {
 
 // lockOrder returns keys once each, in the order in which every transaction locks them.
 func lockOrder(keys []engine.Key) []engine.Key {
-	return slices.Compact(slices.SortedFunc(slices.Values(keys), engine.Key.Compare))
+	keys = slices.Clone(keys)
+	slices.SortFunc(keys, engine.Key.Compare)
+	return slices.Compact(keys)
 }
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

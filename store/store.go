@@ -39,7 +39,7 @@ type Options struct {
 	// Locking defaults to SkipLocked.
 	Locking Locking
 	// Connections is the size of each of two pools, for API calls and for transactional jobs. Default 10.
-	// Each running scheduler has up to eight more, which those cannot take from it.
+	// Each running scheduler has up to seven more, which those cannot take from it.
 	Connections int
 	// JavaZone is the default time zone of the JVMs that wrote daily-time-interval triggers,
 	// since Quartz stores none for them. Default "UTC".

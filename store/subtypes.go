@@ -86,8 +86,11 @@ func (t *tx) findSchedules(triggers []*triggerRow) {
 		for _, trigger := range own {
 			trigger.unreadable = missing
 		}
-		t.find(lookup{name: "find-schedules", keys: keys, columns: subtype.columns}, func(i int, r *dialect.Row) {
+		t.find(lookup{name: "find-schedules", keys: keys, columns: t.sql.Address() + ", " + subtype.columns}, func(i int, r *dialect.Row) {
 			trigger := own[i]
+			if address := r.Text(); trigger.address != "" {
+				trigger.scheduleAddress = address
+			}
 			if trigger.unreadable = subtype.read(t.database, r, trigger); trigger.unreadable == nil {
 				trigger.unreadable = trigger.checkStoredCursor()
 			}
@@ -121,11 +124,11 @@ func (t *tx) insertSchedules(triggers []*triggerRow) {
 
 // savePositions writes the state and cursor of triggers that are locked and readable.
 func (t *tx) savePositions(triggers []*triggerRow) {
-	t.update("advance-triggers", toChange(triggers).with(positionColumns(triggers)...))
+	t.update("advance-triggers", toChange(schema.Triggers, triggers).with(positionColumns(triggers)...))
 	for _, subtype := range subtypes {
 		if subtype.progress != nil {
-			own, keys := subtype.among(triggers)
-			t.update("advance-schedules", keys.with(subtype.progress(own)...))
+			own := where(triggers, subtype.holds)
+			t.update("advance-schedules", toChange(subtype.table, own).with(subtype.progress(own)...))
 		}
 	}
 }

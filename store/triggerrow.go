@@ -34,8 +34,9 @@ type triggerRow struct {
 	cursor      schedule.Cursor
 	// unreadable says why the cursor has no schedule.
 	unreadable error
-	// address is set from when the row is locked until it is changed.
-	address string
+	// address is set from when the row is locked until it is changed. scheduleAddress is the same for
+	// its row in a subtype table, which that lock covers.
+	address, scheduleAddress string
 }
 
 const triggerColumns = "t.TRIGGER_NAME, t.TRIGGER_GROUP, t.JOB_NAME, t.JOB_GROUP, t.DESCRIPTION, t.TRIGGER_STATE, t.TRIGGER_TYPE, " +
@@ -86,21 +87,24 @@ func jobsOf(triggers []*triggerRow) []engine.Key {
 	return each(triggers, func(r *triggerRow) engine.Key { return r.job })
 }
 
-// toChange finds locked rows for one update or delete, which uses up their addresses.
-func toChange(triggers []*triggerRow) rows {
-	addresses := each(triggers, func(r *triggerRow) string {
-		address := r.address
-		r.address = ""
+// toChange finds the rows in a table of locked triggers for one update or delete, which uses up their addresses.
+func toChange(table schema.Table, triggers []*triggerRow) rows {
+	addresses := each(triggers, func(r *triggerRow) (address string) {
+		held := &r.scheduleAddress
+		if table == schema.Triggers {
+			held = &r.address
+		}
+		address, *held = *held, ""
 		return address
 	})
 	if slices.Contains(addresses, "") {
-		return byTrigger(schema.Triggers, triggerKeys(triggers))
+		return byTrigger(table, triggerKeys(triggers))
 	}
-	return rows{Table: schema.Triggers, Columns: []dialect.Column{texts("", addresses)}, Keys: 1, Addressed: true}
+	return rows{Table: table, Columns: []dialect.Column{texts("", addresses)}, Keys: 1, Addressed: true}
 }
 
 func (t *tx) saveStates(name string, triggers []*triggerRow) {
-	t.update(name, toChange(triggers).with(stateColumn(triggers)))
+	t.update(name, toChange(schema.Triggers, triggers).with(stateColumn(triggers)))
 }
 
 func stateColumn(triggers []*triggerRow) dialect.Column {

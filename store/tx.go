@@ -94,7 +94,7 @@ func (t *tx) findAny(name string, keys rows, found func(i int)) {
 func (t *tx) insert(name string, added rows) {
 	t.eachChunk(name, added, nil, func(s statement, chunk dialect.Rows) string {
 		columns, values := []string{"SCHED_NAME"}, []string{s.Bind(chunk.Scheduler)}
-		for _, assignment := range t.assignments(chunk, 0) {
+		for _, assignment := range s.assignments(chunk, 0) {
 			columns, values = append(columns, assignment[0]), append(values, assignment[1])
 		}
 		return fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s",
@@ -105,7 +105,7 @@ func (t *tx) insert(name string, added rows) {
 // update writes the columns that follow the key to rows that are locked.
 func (t *tx) update(name string, changed rows) {
 	t.eachChunk(name, changed, nil, func(s statement, chunk dialect.Rows) string {
-		return t.sql.Update(s.Statement, chunk, t.assignments(chunk, chunk.Keys))
+		return t.sql.Update(s.Statement, chunk, s.assignments(chunk, chunk.Keys))
 	})
 }
 
@@ -113,10 +113,13 @@ func (t *tx) delete(name string, keys rows) {
 	t.eachChunk(name, keys, nil, func(s statement, chunk dialect.Rows) string { return t.sql.Delete(s.Statement, chunk) })
 }
 
-func (t *tx) assignments(chunk dialect.Rows, first int) (assignments [][2]string) {
+func (s statement) assignments(chunk dialect.Rows, first int) (assignments [][2]string) {
 	for i := first; i < len(chunk.Columns); i++ {
 		column := chunk.Columns[i]
-		value := t.sql.Value(i, column)
+		value := chunk.Value(s.Statement, i)
+		if column.Kind == dialect.Blob {
+			value = s.db.sql.Blob(value)
+		}
 		if column.EmptyIsNull {
 			value = "NULLIF(" + value + ", '')"
 		}

@@ -70,10 +70,10 @@ type SQL interface {
 
 	// Address is a column of t that finds a locked row, until that is changed, sooner than its key does; or else NULL.
 	Address() string
-	// Source binds rows as a FROM item u, with the column n counting from 1, and c0, c1... for Rows.Columns.
+	// Source binds rows as a FROM item u, with the column n counting from 1, and c0, c1... for [Rows.Varying].
 	Source(s *Statement, rows Rows) string
-	// Value is column i of Source as the table stores it.
-	Value(i int, column Column) string
+	// Blob turns a blob of Source into what the table stores.
+	Blob(value string) string
 	// Match is the WHERE clause, perhaps with an ORDER BY, that finds the rows of t for one row of u.
 	Match(s *Statement, rows Rows, filter string) string
 	// Find selects u.n and columns from the rows that match.

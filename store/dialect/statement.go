@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 
@@ -110,6 +111,8 @@ type Column struct {
 	Blobs [][]byte
 	// EmptyIsNull stores an empty text as NULL.
 	EmptyIsNull bool
+	// Constant is set for texts or numbers that are all the same. They are bound once, and are no part of the source.
+	Constant bool
 }
 
 // Len counts the values.
@@ -136,7 +139,7 @@ func (r Rows) Len() int { return r.Columns[0].Len() }
 func (r Rows) Equalities(s *Statement, first int) string {
 	condition := "t.SCHED_NAME = " + s.Bind(r.Scheduler)
 	for i := first; i < r.Keys; i++ {
-		condition += " AND t." + r.Columns[i].Name + " = " + SourceColumn(i)
+		condition += " AND t." + r.Columns[i].Name + " = " + r.Value(s, i)
 	}
 	return condition
 }
@@ -147,8 +150,28 @@ func (r Rows) FindByList(s *Statement, columns string) string {
 		" AND t." + r.Columns[0].Name + " IN " + s.BindList(r.Columns[0].Texts)
 }
 
-// SourceColumn names column i of the bound rows.
-func SourceColumn(i int) string { return "u.c" + strconv.Itoa(i) }
+// Value is column i for the current row of u.
+func (r Rows) Value(s *Statement, i int) string {
+	switch column := &r.Columns[i]; {
+	case !column.Constant:
+		return "u.c" + strconv.Itoa(i)
+	case column.Kind == Int:
+		return s.BindInt(column.Ints[0])
+	default:
+		return s.Bind(column.Texts[0])
+	}
+}
+
+// Varying yields the columns that a source needs, each with its position. The first is always among them.
+func (r Rows) Varying() iter.Seq2[int, *Column] {
+	return func(yield func(int, *Column) bool) {
+		for i := range r.Columns {
+			if !r.Columns[i].Constant && !yield(i, &r.Columns[i]) {
+				return
+			}
+		}
+	}
+}
 
 // Assign joins pairs of column and value into a SET list, with qualifier before each column.
 func Assign(qualifier string, assignments [][2]string) string {

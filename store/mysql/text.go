@@ -77,7 +77,7 @@ func (text) Address() string { return "NULL" }
 // Source gives each text the collation of its table column, or a join on it could use no index.
 func (x text) Source(s *dialect.Statement, rows dialect.Rows) string {
 	columns := []string{"n FOR ORDINALITY"}
-	for i, column := range rows.Columns {
+	for i, column := range rows.Varying() {
 		kind := "BIGINT"
 		switch live := x.live.Columns[rows.Table][column.Name]; column.Kind {
 		case dialect.Text:
@@ -86,17 +86,12 @@ func (x text) Source(s *dialect.Statement, rows dialect.Rows) string {
 			kind = "LONGTEXT CHARACTER SET ascii"
 		case dialect.Int, dialect.Bool:
 		}
-		columns = append(columns, fmt.Sprintf("c%d %s PATH '$[%d]'", i, kind, i))
+		columns = append(columns, fmt.Sprintf("c%d %s PATH '$[%d]'", i, kind, len(columns)-1))
 	}
 	return "JSON_TABLE(" + s.Bind(sqlconn.JSON(rows)) + ", '$[*]' COLUMNS (" + strings.Join(columns, ", ") + ")) u"
 }
 
-func (text) Value(i int, column dialect.Column) string {
-	if column.Kind == dialect.Blob {
-		return "UNHEX(" + dialect.SourceColumn(i) + ")"
-	}
-	return dialect.SourceColumn(i)
-}
+func (text) Blob(value string) string { return "UNHEX(" + value + ")" }
 
 func (text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
 	return "WHERE " + rows.Equalities(s, 0) + filter

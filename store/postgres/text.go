@@ -107,15 +107,16 @@ func (text) Address() string { return "t.ctid" }
 
 // Source unnests in a select list, which streams. As a FROM item, each array would be copied first.
 func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
-	columns, array := make([]string, len(rows.Columns)), ""
-	for i := range rows.Columns {
-		array = s.BindColumn(&rows.Columns[i]) + "::" + arrayTypes[rows.Columns[i].Kind]
-		columns[i] = fmt.Sprintf("unnest(%s) c%d", array, i)
+	var columns []string
+	var array string
+	for i, column := range rows.Varying() {
+		array = s.BindColumn(column) + "::" + arrayTypes[column.Kind]
+		columns = append(columns, fmt.Sprintf("unnest(%s) c%d", array, i))
 	}
 	return fmt.Sprintf("(SELECT %s, generate_subscripts(%s, 1) n) u", strings.Join(columns, ", "), array)
 }
 
-func (text) Value(i int, _ dialect.Column) string { return dialect.SourceColumn(i) }
+func (text) Blob(value string) string { return value }
 
 // Match asks for the name as an ordered range. With sorting off, only an index that starts with the
 // name can give that, whereas an equality would let the planner take the index on the group.

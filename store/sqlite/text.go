@@ -35,18 +35,13 @@ func (text) Address() string { return "NULL" }
 
 func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
 	columns := []string{"key + 1 AS n"}
-	for i := range rows.Columns {
-		columns = append(columns, fmt.Sprintf("value ->> %d AS c%d", i, i))
+	for i := range rows.Varying() {
+		columns = append(columns, fmt.Sprintf("value ->> %d AS c%d", len(columns)-1, i))
 	}
 	return "(SELECT " + strings.Join(columns, ", ") + " FROM json_each(" + s.Bind(sqlconn.JSON(rows)) + ")) u"
 }
 
-func (text) Value(i int, column dialect.Column) string {
-	if column.Kind == dialect.Blob {
-		return "unhex(" + dialect.SourceColumn(i) + ")"
-	}
-	return dialect.SourceColumn(i)
-}
+func (text) Blob(value string) string { return "unhex(" + value + ")" }
 
 func (text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
 	return "WHERE " + rows.Equalities(s, 0) + filter

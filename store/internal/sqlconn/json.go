@@ -9,17 +9,17 @@ import (
 	"github.com/qbench/qbench/store/dialect"
 )
 
-// JSON encodes rows as an array of arrays, for a server that binds no arrays. Flags are 1 or 0, and blobs hexadecimal.
+// JSON encodes the varying columns of rows as an array of arrays, for a server that binds no arrays. Flags are 1 or 0, and blobs hexadecimal.
 func JSON(rows dialect.Rows) string {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	separator := "[["
 	for row := range rows.Len() {
-		for i := range rows.Columns {
+		for _, column := range rows.Varying() {
 			out.WriteString(separator)
 			separator = ","
-			switch column := &rows.Columns[i]; column.Kind {
+			switch column.Kind {
 			case dialect.Text:
 				_ = encoder.Encode(&column.Texts[row]) // A string always encodes.
 				out.Truncate(out.Len() - len("\n"))
