@@ -33,6 +33,12 @@ linters:
           deny:
             - pkg: github.com/qbench/qbench
               desc: the public library must not depend on the harness
+        peers:
+          files: ["!${base-path}/internal/bench/**"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/riverqueue
+              desc: River is a peer to measure against, and no part of qbench
     forbidigo:
       analyze-types: true
       forbid:

@@ -1,6 +1,10 @@
-# RACE=1 adds the race detector, which needs a C compiler. PKG narrows test and bench, as in PKG=./store/...
+# RACE=1 adds the race detector, which needs a C compiler. PKG narrows test and microbench, as in PKG=./store/...
 RACE ?=
 PKG ?= ./...
+ROWS ?=
+ROUNDS ?= 3
+LONG ?= 10m
+BENCH_OUT ?= bench-out
 SOAK_DBS ?= postgres mysql
 SOAK_SEEDS ?= $(shell seq 30)
 LINT_VERSION := v2.15.0
@@ -10,10 +14,10 @@ race := $(if $(filter 1,$(RACE)),-race)
 go_bin = $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 linter = $(or $(shell command -v golangci-lint),$(go_bin)/golangci-lint)
 
-.PHONY: help build demo test soak lint bench setup
+.PHONY: help build demo test soak lint bench microbench setup
 
 help: ## Show this list
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-7s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/qbench
 	go build $(race) -o bin/qbench ./cmd/qbench
@@ -46,7 +50,10 @@ lint: ## Run go vet and golangci-lint, which is installed if missing
 	@test -x "$(linter)" || go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	"$(linter)" run
 
-bench: ## Run the Go benchmarks (PKG=./store/...)
+bench: build ## Measure the engine against Quartz and River (ROWS=postgres,idle ROUNDS=1 LONG=1m; about 40 minutes)
+	go run ./internal/bench -rows '$(ROWS)' -rounds $(ROUNDS) -long $(LONG) -out '$(BENCH_OUT)'
+
+microbench: ## Run the Go benchmarks (PKG=./store/...)
 	go test -p 1 -run '^$$' -bench . -benchmem $(PKG)
 
 setup: ## Install the optional servers, a JDK and Quartz on Debian or Ubuntu

@@ -52,7 +52,7 @@ func Check(ctx context.Context, dir string) (result.Run, error) {
 	}
 	run := result.Run{
 		Scenario: record.Scenario, Description: record.Description, Engine: record.Engine,
-		Seed: record.Seed, Repeat: record.Repeat, Environment: record.Environment,
+		Seed: record.Seed, Repeat: record.Repeat, Resources: record.Resources, Environment: record.Environment,
 	}
 	switch {
 	case record.Skipped != "":

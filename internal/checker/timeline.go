@@ -36,10 +36,7 @@ func (t *timeline) double() {
 	for pair := range slices.Chunk(t.intervals, 2) {
 		sum := pair[0]
 		for _, second := range pair[1:] {
-			sum.Offered += second.Offered
-			sum.Started += second.Started
-			sum.Acquire.Merge(second.Acquire)
-			sum.Lateness.Merge(second.Lateness)
+			sum.Add(second)
 		}
 		merged = append(merged, sum)
 	}

@@ -244,6 +244,21 @@ func (c *Cluster) Status(number int) (status chaos.Status) {
 	return status
 }
 
+// MostMemory returns the resident bytes of the largest node that runs.
+func (c *Cluster) MostMemory() (most uint64) {
+	for number := 1; number <= c.Count(); number++ {
+		// It fails only for a node that is down.
+		_ = c.with(number, func(p *process) error {
+			memory, err := p.inspect().MemoryInfo()
+			if err == nil {
+				most = max(most, memory.RSS)
+			}
+			return err
+		})
+	}
+	return most
+}
+
 // Close kills what still runs, and returns every process with its journal sealed.
 func (c *Cluster) Close() (processes []journal.Process, err error) {
 	c.mu.Lock()

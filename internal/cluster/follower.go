@@ -36,7 +36,7 @@ func (f *follower) current() tally {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for f.reader != nil {
-		entry, err := f.reader.Next()
+		entry, err := f.reader.Skim()
 		if err != nil {
 			break
 		}

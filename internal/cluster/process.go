@@ -143,13 +143,15 @@ func (p *process) kill(exit journal.Exit) {
 	<-p.exited
 }
 
+func (p *process) inspect() *ps.Process { return &ps.Process{Pid: int32(p.cmd.Process.Pid)} }
+
 func (p *process) freeze() error {
 	if err := p.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
 		return err
 	}
 	for p.running() {
 		// Asking wait(2) instead could take the exit status of a process that ends just now.
-		status, err := (&ps.Process{Pid: int32(p.cmd.Process.Pid)}).Status()
+		status, err := p.inspect().Status()
 		if err != nil && p.cmd.Process.Signal(syscall.Signal(0)) == nil {
 			return err
 		}

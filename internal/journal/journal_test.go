@@ -39,6 +39,21 @@ var everyLine = []struct {
 	{"stopped 0", journal.Entry{Kind: journal.Stopped}},
 }
 
+func TestSkimmingKeepsKindsAndAllButFires(t *testing.T) {
+	for _, line := range everyLine {
+		want := line.entry
+		if slices.Contains([]journal.Kind{journal.Claim, journal.Start, journal.End}, want.Kind) {
+			want = journal.Entry{Kind: want.Kind}
+		}
+		if got, err := journal.NewReader(strings.NewReader(line.text + "\n")).Skim(); err != nil || got != want {
+			t.Errorf("%q is skimmed as %+v (%v)", line.text, got, err)
+		}
+	}
+	if entry, err := journal.NewReader(strings.NewReader("started 0 t 100\n")).Skim(); err == nil {
+		t.Errorf("an unknown word is skimmed as %+v", entry)
+	}
+}
+
 func TestEveryLineIsWrittenAndReadAsDocumented(t *testing.T) {
 	for _, line := range everyLine {
 		if text, err := line.entry.AppendText(nil); string(text) != line.text || err != nil {

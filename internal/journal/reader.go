@@ -27,6 +27,29 @@ func NewReader(in io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(in
 // Next returns the next entry, or io.EOF if no whole line is left. It keeps a partial last line,
 // so calling it again follows a growing file. The error for a malformed line gives its number.
 func (r *Reader) Next() (Entry, error) {
+	line, err := r.nextLine()
+	if err != nil {
+		return Entry{}, err
+	}
+	return r.decode(line)
+}
+
+// Skim is Next for a reader that only counts fires: a claim, a start or an end has nothing but its Kind, and is not checked.
+func (r *Reader) Skim() (Entry, error) {
+	line, err := r.nextLine()
+	if err != nil {
+		return Entry{}, err
+	}
+	for _, kind := range [...]Kind{Claim, Start, End} {
+		if word := layouts[kind].word; len(line) > len(word) && line[len(word)] == ' ' && string(line[:len(word)]) == word {
+			return Entry{Kind: kind}, nil
+		}
+	}
+	return r.decode(line)
+}
+
+// nextLine returns a line without its newline, valid until the next call.
+func (r *Reader) nextLine() ([]byte, error) {
 	line, err := r.in.ReadSlice('\n')
 	if err != nil || len(r.partial) > 0 {
 		r.partial = append(r.partial, line...)
@@ -34,15 +57,19 @@ func (r *Reader) Next() (Entry, error) {
 	}
 	if errors.Is(err, bufio.ErrBufferFull) || len(line) > longestLine {
 		r.partial = nil
-		return Entry{}, fmt.Errorf("line %d is longer than %d bytes", r.line+1, longestLine)
+		return nil, fmt.Errorf("line %d is longer than %d bytes", r.line+1, longestLine)
 	}
 	if err != nil {
-		return Entry{}, err
+		return nil, err
 	}
 	r.partial = r.partial[:0]
 	r.line++
+	return line[:len(line)-1], nil
+}
+
+func (r *Reader) decode(line []byte) (Entry, error) {
 	var entry Entry
-	text := string(line[:len(line)-1])
+	text := string(line)
 	if err := entry.parse(text); err != nil {
 		return Entry{}, fmt.Errorf("line %d, %.80q: %w", r.line, text, err)
 	}

@@ -59,9 +59,10 @@ type Record struct {
 	// Notes are sentences on what was assumed, adapted or replaced. They end the verdict's notes.
 	Notes []string `json:"notes,omitempty"`
 
-	Processes []Process     `json:"processes"`
-	Faults    []Fault       `json:"faults,omitempty"`
-	Clock     []ClockSample `json:"clock"`
+	Processes []Process        `json:"processes"`
+	Faults    []Fault          `json:"faults,omitempty"`
+	Clock     []ClockSample    `json:"clock"`
+	Resources result.Resources `json:"resources,omitzero"`
 	// Tables is zero if the audit never happened.
 	Tables File `json:"tables,omitzero"`
 	// Problems are sentences, each of which makes the run inconclusive.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/cpu"
 )
@@ -38,6 +40,13 @@ func (r Reading) Since(before Reading) (busy, throttled float64) {
 		throttled = max(throttled, share(q.throttled-was.throttled, q.periods-was.periods))
 	}
 	return share(r.busy-before.busy, r.busy-before.busy+r.idle-before.idle), throttled
+}
+
+// Own returns the processor time that this process has used, without its children.
+func Own() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // Only a bad argument fails.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func share(part, whole float64) float64 {

@@ -61,7 +61,7 @@ func (l *lab) probe(ctx context.Context, s *scenarios.Scenario, t trial) (result
 	}
 	l.probes++
 	folder := path.Join(evidenceFolder, fmt.Sprint("probe-", l.probes))
-	run, usage, err := l.session.Run(ctx, s, folder)
+	run, usage, err := l.session.RunWithUsage(ctx, s, folder)
 	p := t.judge(run, usage)
 	if run.Verdict == result.Skipped {
 		err = fmt.Errorf("%s cannot run here: %s", s.Name, strings.Join(run.Reasons, " "))

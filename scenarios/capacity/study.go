@@ -92,6 +92,7 @@ func (s *study) tryRate(ctx context.Context, m *mix, stage result.Stage, wanted 
 
 // run gives the backlog only so much time after the load.
 func (s *study) run(ctx context.Context, scenario *scenarios.Scenario, patience time.Duration, t trial) (result.Probe, result.Run, error) {
+	scenario.Saturate = false // A backlog is what fails a trial.
 	scenario.Drain = patience + time.Second + s.mix.longest
 	p, run, err := s.probe(ctx, scenario, t)
 	s.Probes = append(s.Probes, p)

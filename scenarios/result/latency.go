@@ -40,6 +40,14 @@ type Interval struct {
 	Acquire, Lateness *hdrhistogram.Histogram
 }
 
+// Add takes in another interval's counts and samples.
+func (i *Interval) Add(other Interval) {
+	i.Offered += other.Offered
+	i.Started += other.Started
+	i.Acquire.Merge(other.Acquire)
+	i.Lateness.Merge(other.Lateness)
+}
+
 const longestMicros = int64(7 * 24 * time.Hour / time.Microsecond)
 
 // NewHistogram returns an empty histogram of microseconds.

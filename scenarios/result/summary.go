@@ -51,6 +51,7 @@ type Run struct {
 	// ClockUncertaintyMS is how far the measured database clock may be off; lateness shares it.
 	ClockUncertaintyMS float64 `json:"clock_uncertainty_ms"`
 
+	Resources   Resources   `json:"resources,omitzero"`
 	Phases      []Phase     `json:"phases,omitempty"`
 	Faults      []Fault     `json:"faults,omitempty"`
 	Nodes       []NodeShare `json:"nodes,omitempty"`

@@ -49,7 +49,7 @@ func (r *run) drive(ctx context.Context) error {
 		}, r.scenario.Faults, r.record.Began, r.scenario.Duration)
 		return err
 	})
-	group.Go(func() error { return sleepUntil(loading, r.record.Began+r.scenario.Duration) })
+	group.Go(func() error { return r.sampleResources(loading) })
 	if err := group.Wait(); err != nil {
 		return err
 	}

@@ -36,14 +36,25 @@ func (s *Session) Out() *outdir.Dir { return s.bench.out }
 
 // Run runs and checks a scenario on fresh tables and nodes, and leaves its evidence in folder.
 // An error means that the next run would fare no better.
-func (s *Session) Run(ctx context.Context, scenario *scenarios.Scenario, folder string) (result.Run, result.Usage, error) {
+func (s *Session) Run(ctx context.Context, scenario *scenarios.Scenario, folder string) (result.Run, error) {
+	return s.run(ctx, scenario, folder, nil)
+}
+
+// RunWithUsage is Run that also samples how busy everything is, at some cost to the database.
+func (s *Session) RunWithUsage(ctx context.Context, scenario *scenarios.Scenario, folder string) (result.Run, result.Usage, error) {
+	var usage result.Usage
+	run, err := s.run(ctx, scenario, folder, &usage)
+	return run, usage, err
+}
+
+func (s *Session) run(ctx context.Context, scenario *scenarios.Scenario, folder string, usage *result.Usage) (result.Run, error) {
 	r := s.bench.newRun(scenario, 0, folder)
-	r.usage = &result.Usage{}
+	r.usage = usage
 	err := r.announce()
 	if err == nil {
 		err = r.execute(ctx)
 	}
-	return checkFolder(context.WithoutCancel(ctx), s.bench.out.Path(), folder), *r.usage, err
+	return checkFolder(context.WithoutCancel(ctx), s.bench.out.Path(), folder), err
 }
 
 // Close gives up the server and the folder.

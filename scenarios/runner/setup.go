@@ -13,6 +13,7 @@ import (
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/internal/node"
 	"github.com/qbench/qbench/loadgen"
+	"github.com/qbench/qbench/scenarios/result"
 	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store"
 )
@@ -44,9 +45,11 @@ func (r *run) setUp(ctx context.Context) error {
 	}
 	if fillers := r.count(isFiller); fillers > 0 {
 		r.Progress.Say(fmt.Sprintf("  loading %d idle triggers", fillers))
+		began := journal.Now()
 		if err := r.load(ctx, client, isFiller); err != nil {
 			return err
 		}
+		r.record.Resources.LoadingMS = result.Millis(journal.Now() - began)
 		if err := r.settleTables(ctx); err != nil {
 			return err
 		}
@@ -89,6 +92,7 @@ func (r *run) loadAhead(ctx context.Context, client *engine.Client) error {
 		}
 		if journal.Now()+warmUp <= began {
 			r.record.Start, r.record.Began = start, began
+			r.record.Resources.LoadingMS += result.Millis(journal.Now() - sample.After)
 			return nil
 		}
 		lead = 2*warmUp + (journal.Now()-sample.Before)*3/2
