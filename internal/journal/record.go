@@ -38,6 +38,8 @@ type Record struct {
 	// Start is when the load begins, on the database's clock.
 	Start    time.Time     `json:"start"`
 	Duration time.Duration `json:"duration_ns"`
+	// Saturate is set if the load is meant to be more than the cluster can start.
+	Saturate bool `json:"saturate,omitempty"`
 	// Began is the moment of Start, and Ended the moment when the drain ended.
 	Began time.Duration `json:"began_ns"`
 	Ended time.Duration `json:"ended_ns"`
@@ -57,9 +59,10 @@ type Record struct {
 	// Notes are sentences on what was assumed, adapted or replaced. They end the verdict's notes.
 	Notes []string `json:"notes,omitempty"`
 
-	Processes []Process     `json:"processes"`
-	Faults    []Fault       `json:"faults,omitempty"`
-	Clock     []ClockSample `json:"clock"`
+	Processes []Process        `json:"processes"`
+	Faults    []Fault          `json:"faults,omitempty"`
+	Clock     []ClockSample    `json:"clock"`
+	Resources result.Resources `json:"resources,omitzero"`
 	// Tables is zero if the audit never happened.
 	Tables File `json:"tables,omitzero"`
 	// Problems are sentences, each of which makes the run inconclusive.
