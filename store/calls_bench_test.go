@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
-	"strconv"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -186,44 +183,4 @@ func (c *crowd) selections() (calls []call) {
 			call{name: "Pause-" + s.name, before: resume, do: pause}, call{name: "Resume-" + s.name, before: pause, do: resume})
 	}
 	return calls
-}
-
-// BenchmarkLoadMillion stores a million jobs, each with a trigger, in one call and in no order.
-func BenchmarkLoadMillion(b *testing.B) {
-	eachProfile(b, func(b *testing.B, f *fixture) {
-		var g *group
-		round, random := 0, rand.New(rand.NewPCG(1, 2))
-		call{before: func() error {
-			round++
-			g = new(group).add(strconv.Itoa(round), 1_000_000, eachHour)
-			random.Shuffle(len(g.jobs), func(i, j int) {
-				g.jobs[i], g.jobs[j] = g.jobs[j], g.jobs[i]
-				g.triggers[i].Job, g.triggers[j].Job = g.triggers[j].Job, g.triggers[i].Job
-			})
-			return nil
-		}, do: func() error { return f.load(g) }}.run(b)
-	})
-}
-
-// BenchmarkMisfireBacklog is a node with default settings that finds 400,000 triggers overdue, and skips their fires.
-func BenchmarkMisfireBacklog(b *testing.B) {
-	const backlog = 400_000
-	overdue := engine.Trigger{Schedule: schedule.Every(24 * time.Hour), Start: ago(time.Hour), Misfire: schedule.Skip}
-	eachProfile(b, func(b *testing.B, f *fixture) {
-		round := 0
-		call{before: func() error {
-			round++
-			return f.load(new(group).add(strconv.Itoa(round), backlog, overdue))
-		}, do: func() error {
-			var misfires atomic.Int64
-			cleared := make(chan struct{})
-			node := f.run(engine.Config{Listeners: []engine.Listener{{Misfired: func(engine.Misfire) {
-				if misfires.Add(1) == backlog {
-					close(cleared)
-				}
-			}}}}, deliver(nil))
-			<-cleared
-			return node.stop()
-		}}.run(b)
-	})
 }
