@@ -33,7 +33,7 @@ func (c catalog) Jobs(ctx context.Context, group string, page engine.Page) ([]en
 	}
 	var jobs []*jobRow
 	err := c.read(ctx, func(t *tx) (err error) {
-		jobs, err = jobListing.page(t, subset{Selection: selection}, page)
+		jobs, err = jobListing.page(t, selection, page)
 		return err
 	})
 	return each(jobs, (*jobRow).job), err
@@ -46,12 +46,8 @@ func (c catalog) Triggers(ctx context.Context, selection engine.Selection, page 
 	}
 	var triggers []*triggerRow
 	var runningJobs map[engine.Key]*jobRow
-	err := c.read(ctx, func(t *tx) error {
-		selected, err := t.subsetOf(selection)
-		if err == nil {
-			triggers, err = triggerListing.page(t, selected, page)
-		}
-		if err != nil {
+	err := c.read(ctx, func(t *tx) (err error) {
+		if triggers, err = triggerListing.page(t, selection, page); err != nil {
 			return err
 		}
 		triggers = where(triggers, func(r *triggerRow) bool { return selection.Scope != engine.ScopeTrigger || r.key == selection.Key })

@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/schema"
@@ -21,46 +20,45 @@ var (
 	triggerListing = listing[*triggerRow]{"list-triggers", "TRIGGER", triggerColumns, schema.Triggers, readTrigger}
 )
 
-// page sorts a small subset, and walks the primary key through a large one. Left to choose, a server
-// may walk a whole table for a few rows, or sort a whole group for each of its pages.
-func (l listing[Row]) page(t *tx, selected subset, page engine.Page) (found []Row, err error) {
-	size, err := l.count(t, selected)
-	if err != nil || size == 0 {
-		return nil, err
+// page walks the primary key, so that all the pages together read the table once. That is far too much
+// for a few rows of a large table, so a first page begins by trying to read all that is selected.
+func (l listing[Row]) page(t *tx, selection engine.Selection, page engine.Page) ([]Row, error) {
+	if page.After == (engine.Key{}) && selection.Scope != engine.ScopeAll {
+		found, err := l.anyFew(t, selection)
+		if err != nil || len(found) < fewRows {
+			return found[:min(len(found), page.Limit)], err
+		}
 	}
+	return l.query(t, page.Limit, func(s statement) string {
+		// Given an index on the selection, a server may sort the whole of it for each page. No index can serve
+		// a CASE. That is not enough for MySQL and MariaDB, which alone run the comment.
+		from := fmt.Sprintf("FROM %s t /*! FORCE INDEX (PRIMARY) */ WHERE %s AND CASE WHEN 1 = 1%s THEN 1 END = 1",
+			t.layout.Name(l.table), s.own(), s.selected(subset{Selection: selection}))
+		if page.After == (engine.Key{}) {
+			return from
+		}
+		return from + fmt.Sprintf(" AND t.%[1]s_NAME >= %[2]s AND (t.%[1]s_NAME > %[2]s OR t.%[1]s_GROUP > %[3]s)",
+			l.kind, s.Bind(page.After.Name), s.Bind(page.After.Group))
+	})
+}
+
+// anyFew finds up to fewRows in whatever way is quickest, and only then sorts them.
+func (l listing[Row]) anyFew(t *tx, selection engine.Selection) (_ []Row, err error) {
+	selected := subset{Selection: selection}
+	if l.table == schema.Triggers {
+		if selected, err = t.subsetOf(selection); err != nil {
+			return nil, err
+		}
+	}
+	return l.query(t, fewRows, func(s statement) string {
+		return fmt.Sprintf("FROM (SELECT %s %s%s LIMIT %d) t", l.columns, s.from(l.table, "t"), s.selected(selected), fewRows)
+	})
+}
+
+func (l listing[Row]) query(t *tx, limit int, from func(statement) string) (found []Row, err error) {
 	t.add(l.name, func(r *dialect.Row) { found = append(found, l.read(r)) }, func(s statement) string {
-		name, group := "t."+l.kind+"_NAME", "t."+l.kind+"_GROUP"
-		after := ""
-		if page.After != (engine.Key{}) {
-			after = fmt.Sprintf(" AND %[1]s >= %[3]s AND (%[1]s > %[3]s OR %[2]s > %[4]s)", name, group, s.Bind(page.After.Name), s.Bind(page.After.Group))
-		}
-		var from string
-		if size < fewRows {
-			// A LIMIT keeps the order from deciding how the rows are found.
-			from = fmt.Sprintf("FROM (SELECT %s %s%s%s LIMIT %d) t", l.columns, s.from(l.table, "t"), s.selected(selected), after, math.MaxInt32)
-		} else {
-			// No index can serve a CASE. That is not enough for MySQL and MariaDB, which alone run such a comment.
-			from = fmt.Sprintf("FROM %s t /*! FORCE INDEX (PRIMARY) */ WHERE %s%s AND CASE WHEN 1 = 1%s THEN 1 END = 1",
-				t.layout.Name(l.table), s.own(), after, s.selected(selected))
-		}
-		return fmt.Sprintf("SELECT %s %s ORDER BY %s, %s LIMIT %d", l.columns, from, name, group, page.Limit)
+		return fmt.Sprintf("SELECT %s %s ORDER BY t.%[3]s_NAME, t.%[3]s_GROUP LIMIT %d", l.columns, from(s), l.kind, limit)
 	})
 	err = t.flush()
 	return found, err
-}
-
-// count stops at fewRows. It asks only where the scope leaves a doubt about how to read the rows.
-func (l listing[Row]) count(t *tx, selected subset) (size int64, err error) {
-	switch selected.Scope {
-	case engine.ScopeTrigger:
-		return 1, nil
-	case engine.ScopeAll:
-		return fewRows, nil
-	case engine.ScopeJob, engine.ScopeTriggerGroup, engine.ScopeJobGroup:
-	}
-	t.add("count-selected", func(r *dialect.Row) { size = r.Int() }, func(s statement) string {
-		return fmt.Sprintf("SELECT COUNT(*) FROM (SELECT 1 AS one %s%s LIMIT %d) t", s.from(l.table, "t"), s.selected(selected), fewRows)
-	})
-	err = t.flush()
-	return size, err
 }

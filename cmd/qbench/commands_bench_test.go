@@ -17,20 +17,25 @@ import (
 	"github.com/qbench/qbench/store"
 )
 
-// invoke runs qbench in dir, and demands that it passes. database may be empty.
-func invoke(b *testing.B, dir, database string, args ...string) {
+// invocation is where qbench runs, and the exit code that it must give. database may be empty.
+type invocation struct {
+	dir, database string
+	code          int
+}
+
+func (in invocation) run(b *testing.B, args ...string) {
 	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "QBENCH_DB="+database)
-	if output, err := cmd.CombinedOutput(); err != nil {
+	cmd.Dir, cmd.Env = in.dir, append(os.Environ(), "QBENCH_DB="+in.database)
+	if output, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != in.code {
 		b.Fatalf("%q: %v\n%s", args, err, output)
 	}
 }
 
-func timeCommands(b *testing.B, dir, database string, commands ...[]string) {
+func (in invocation) timeEach(b *testing.B, commands ...[]string) {
 	for _, args := range commands {
 		b.Run(strings.TrimLeft(args[0], "-"), func(b *testing.B) {
 			for b.Loop() {
-				invoke(b, dir, database, args...)
+				in.run(b, args...)
 			}
 		})
 	}
@@ -39,7 +44,7 @@ func timeCommands(b *testing.B, dir, database string, commands ...[]string) {
 // BenchmarkCommand times whole processes.
 func BenchmarkCommand(b *testing.B) {
 	b.Run("light", func(b *testing.B) {
-		timeCommands(b, b.TempDir(), "", []string{"--help"}, []string{"list"}, []string{"show", "steady"},
+		invocation{dir: b.TempDir()}.timeEach(b, []string{"--help"}, []string{"list"}, []string{"show", "steady"},
 			[]string{"cron", "0 0 9 ? * MON-FRI", "--tz", "Europe/Berlin"}, []string{"schema", "print"})
 	})
 	b.Run("saved", func(b *testing.B) {
@@ -47,9 +52,11 @@ func BenchmarkCommand(b *testing.B) {
 		if err := os.WriteFile(filepath.Join(dir, "short.yaml"), []byte(short), 0o644); err != nil {
 			b.Fatal(err)
 		}
-		timeCommands(b, dir, "sqlite", []string{"run", "short.yaml", "--out", "timed"})
-		invoke(b, dir, "sqlite", "run", "short.yaml", "--out", "saved")
-		timeCommands(b, dir, "", []string{"check", "saved"}, []string{"compare", "saved", "saved"})
+		in := invocation{dir: dir, database: "sqlite"}
+		in.run(b, "run", "short.yaml", "--out", "saved")
+		in.timeEach(b, []string{"run", "short.yaml", "--out", "timed"}, []string{"check", "saved"})
+		in.code = exitInconclusive // One run a side shows nothing.
+		in.timeEach(b, []string{"compare", "saved", "saved"})
 	})
 	for _, kind := range []string{"postgres", "mysql"} {
 		for _, triggers := range []int{100, 100_000} {
@@ -58,7 +65,8 @@ func BenchmarkCommand(b *testing.B) {
 				if err := storeCrons(b, url, triggers); err != nil {
 					b.Fatal(err)
 				}
-				timeCommands(b, b.TempDir(), url.Reveal(), []string{"doctor"}, []string{"snapshot", "--force"}, []string{"schema", "apply", "--indexes", "tuned"}, []string{"clean"})
+				invocation{dir: b.TempDir(), database: url.Reveal()}.timeEach(b,
+					[]string{"doctor"}, []string{"snapshot", "--force"}, []string{"schema", "apply", "--indexes", "tuned"}, []string{"clean"})
 			})
 		}
 	}
