@@ -38,9 +38,15 @@ func (l Layout) Inspect(ctx context.Context, db *sql.DB) (*Live, error) {
 	if err := l.Validate(); err != nil {
 		return nil, err
 	}
+	// A pool that keeps nothing idle would connect anew for each query.
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("inspect the tables: %w", err)
+	}
+	defer conn.Close()
 	live := &Live{Columns: map[Table]map[string]Column{}}
 	for _, table := range Tables() {
-		columns, indexes, err := l.readTable(ctx, db, table)
+		columns, indexes, err := l.readTable(ctx, conn, table)
 		if err != nil {
 			return nil, err
 		}

@@ -12,7 +12,7 @@ type Profile string
 const (
 	// Stock is the twenty indexes of Quartz's PostgreSQL and InnoDB scripts.
 	Stock Profile = "stock"
-	// Tuned is only the indexes that firing needs, so that each fire has fewer to update.
+	// Tuned is only the indexes that firing or a call needs, so that each fire has fewer to update.
 	Tuned Profile = "tuned"
 	// None leaves only the primary keys, and on MySQL the index that a foreign key requires.
 	None Profile = "none"
@@ -57,13 +57,13 @@ var (
 
 var profileIndexes = []profileIndex{
 	{inStock, "J_REQ_RECOVERY", JobDetails, "REQUESTS_RECOVERY"},
-	{inStock, "J_GRP", JobDetails, "JOB_GROUP"},
+	{inBoth, "J_GRP", JobDetails, "JOB_GROUP"},
 
 	{inTuned, "T_ST_NFT_PRIORITY", Triggers, "TRIGGER_STATE, NEXT_FIRE_TIME, PRIORITY DESC"},
 	{inBoth, "T_J", Triggers, "JOB_NAME, JOB_GROUP"},
 	{inStock, "T_JG", Triggers, "JOB_GROUP"},
-	{inStock, "T_C", Triggers, "CALENDAR_NAME"},
-	{inStock, "T_G", Triggers, "TRIGGER_GROUP"},
+	{inBoth, "T_C", Triggers, "CALENDAR_NAME"},
+	{inBoth, "T_G", Triggers, "TRIGGER_GROUP"},
 	{inStock, "T_STATE", Triggers, "TRIGGER_STATE"},
 	{inStock, "T_N_STATE", Triggers, "TRIGGER_NAME, TRIGGER_GROUP, TRIGGER_STATE"},
 	{inStock, "T_N_G_STATE", Triggers, "TRIGGER_GROUP, TRIGGER_STATE"},

@@ -94,17 +94,22 @@ func (x text) Source(s *dialect.Statement, rows dialect.Rows) string {
 func (text) Blob(value string) string { return "UNHEX(" + value + ")" }
 
 func (text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
-	return "WHERE " + rows.Equalities(s, 0) + filter
+	return indexHint(rows) + " WHERE " + rows.Equalities(s, 0) + filter
+}
+
+// indexHint holds while the statistics say "empty". The server would then read all of a scheduler's
+// rows through the primary key for each key of another index.
+func indexHint(rows dialect.Rows) string {
+	if rows.Primary {
+		return "FORCE INDEX (PRIMARY)"
+	}
+	return "IGNORE INDEX (PRIMARY)"
 }
 
 // joined drives the table from the bound rows. Left to itself the server scans a small table, and so
 // waits for, and deadlocks on, rows of other nodes.
 func (x text) joined(s *dialect.Statement, rows dialect.Rows) string {
-	hint := ""
-	if rows.Primary {
-		hint = " FORCE INDEX (PRIMARY)"
-	}
-	return x.Source(s, rows) + " STRAIGHT_JOIN " + rows.TableName + " t" + hint
+	return x.Source(s, rows) + " STRAIGHT_JOIN " + rows.TableName + " t"
 }
 
 func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, lock string) string {
@@ -116,7 +121,7 @@ func (text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string)
 }
 
 func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
-	return "UPDATE " + x.joined(s, rows) + " SET " + dialect.Assign("t.", assignments) + " " + x.Match(s, rows, "")
+	return "UPDATE " + x.joined(s, rows) + " " + indexHint(rows) + " SET " + dialect.Assign("t.", assignments) + " WHERE " + rows.Equalities(s, 0)
 }
 
 func (x text) Delete(s *dialect.Statement, rows dialect.Rows) string {

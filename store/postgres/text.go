@@ -121,8 +121,24 @@ func (text) Blob(value string) string { return value }
 // Match asks for the name as an ordered range. With sorting off, only an index that starts with the
 // name can give that, whereas an equality would let the planner take the index on the group.
 func (text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
+	if differMoreInGroup(rows) {
+		return "WHERE " + rows.Equalities(s, 0) + filter
+	}
 	name := "t." + rows.Columns[0].Name
 	return fmt.Sprintf("WHERE %s AND %s BETWEEN u.c0 AND u.c0%s ORDER BY %s", rows.Equalities(s, 1), name, filter, name)
+}
+
+// differMoreInGroup tells keys such as one name for each tenant. A range would read each name's rows to their end.
+func differMoreInGroup(rows dialect.Rows) bool {
+	changes := func(texts []string) (count int) {
+		for i := 1; i < len(texts); i++ {
+			if texts[i] != texts[i-1] {
+				count++
+			}
+		}
+		return count
+	}
+	return rows.Keys == 2 && changes(rows.Columns[1].Texts) > 16*(1+changes(rows.Columns[0].Texts))
 }
 
 // joined pairs each row of u with its matches, as k.
