@@ -72,20 +72,3 @@ func BenchmarkFire(b *testing.B) {
 		})
 	}
 }
-
-func BenchmarkScheduleOne(b *testing.B) {
-	eachProfile(b, func(b *testing.B, f *fixture) {
-		for i := 0; b.Loop(); i++ {
-			f.must(f.client.Schedule(f.ctx, job(strconv.Itoa(i)), engine.Trigger{Start: future}))
-		}
-	})
-}
-
-func BenchmarkScheduleTenThousand(b *testing.B) {
-	eachProfile(b, func(b *testing.B, f *fixture) {
-		for i := 0; b.Loop(); i++ {
-			jobs, triggers := many(10_000, strconv.Itoa(i)+"-", job(""), engine.Trigger{Start: future})
-			f.must(f.client.ScheduleAll(f.ctx, jobs, triggers))
-		}
-	})
-}

@@ -86,7 +86,8 @@ func (t *tx) findSchedules(triggers []*triggerRow) {
 		for _, trigger := range own {
 			trigger.unreadable = missing
 		}
-		t.find(lookup{name: "find-schedules", keys: keys, columns: t.sql.Address() + ", " + subtype.columns}, func(i int, r *dialect.Row) {
+		columns := t.sql.Address(t.layout.Name(subtype.table)) + ", " + subtype.columns
+		t.find(lookup{name: "find-schedules", keys: keys, columns: columns}, func(i int, r *dialect.Row) {
 			trigger := own[i]
 			if address := r.Text(); trigger.address != "" {
 				trigger.scheduleAddress = address

@@ -52,7 +52,7 @@ func readTrigger(r *dialect.Row) *triggerRow {
 	}
 }
 
-func (t *tx) lockedTriggerColumns() string { return triggerColumns + ", " + t.sql.Address() }
+func (t *tx) lockedTriggerColumns() string { return triggerColumns + ", " + t.sql.Address(t.layout.Name(schema.Triggers)) }
 
 func readLockedTrigger(r *dialect.Row) *triggerRow {
 	trigger := readTrigger(r)

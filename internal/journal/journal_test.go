@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -161,6 +162,32 @@ func TestConcurrentWritesStayWholeAndInTimeOrder(t *testing.T) {
 	if !slices.IsSorted(append(times, journal.Now())) {
 		t.Error("the lines are not in time order, between the first and last readings of Now")
 	}
+}
+
+// killable keeps what a kill at any moment would leave.
+type killable struct{ lines sync.Map }
+
+func (k *killable) Write(text []byte) (int, error) {
+	for line := range strings.Lines(string(text)) {
+		k.lines.Store(strings.Fields(line)[2], true)
+	}
+	return len(text), nil
+}
+
+func TestSharedWriteReturnsOnlyOnceItsLineIsOut(t *testing.T) {
+	var out killable
+	writer := journal.NewWriter(&out)
+	var group sync.WaitGroup
+	for i := range 2000 {
+		group.Go(func() {
+			subject := strconv.Itoa(i)
+			err := writer.WriteShared(journal.Entry{Kind: journal.Start, Subject: subject, Scheduled: 1})
+			if _, written := out.lines.Load(subject); err != nil || !written {
+				t.Errorf("entry %s: written %t, error %v", subject, written, err)
+			}
+		})
+	}
+	group.Wait()
 }
 
 func TestWriteDoesNotAllocate(t *testing.T) {

@@ -69,7 +69,7 @@ type SQL interface {
 	KeepExisting() string
 
 	// Address is a column of t that finds a locked row, until that is changed, sooner than its key does; or else NULL.
-	Address() string
+	Address(table string) string
 	// Source binds rows as a FROM item u, with the column n counting from 1, and c0, c1... for [Rows.Varying].
 	Source(s *Statement, rows Rows) string
 	// Blob turns a blob of Source into what the table stores.

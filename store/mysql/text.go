@@ -72,7 +72,7 @@ func (text) Lock(mode dialect.Lock) string {
 func (text) LocksAllItSorts() bool { return true }
 func (text) KeepExisting() string  { return " ON DUPLICATE KEY UPDATE SCHED_NAME = SCHED_NAME" }
 
-func (text) Address() string { return "NULL" }
+func (text) Address(string) string { return "NULL" }
 
 // Source gives each text the collation of its table column, or a join on it could use no index.
 func (x text) Source(s *dialect.Statement, rows dialect.Rows) string {

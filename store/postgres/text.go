@@ -103,7 +103,10 @@ func (text) KeepExisting() string  { return " ON CONFLICT DO NOTHING" }
 
 var arrayTypes = [...]string{dialect.Text: "text[]", dialect.Int: "bigint[]", dialect.Bool: "boolean[]", dialect.Blob: "bytea[]"}
 
-func (text) Address() string { return "t.ctid" }
+// Address is NULL in a partition, since rows of different partitions can have the same.
+func (text) Address(table string) string {
+	return "CASE WHEN t.tableoid = '" + table + "'::regclass THEN t.ctid END"
+}
 
 // Source unnests in a select list, which streams. As a FROM item, each array would be copied first.
 func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
@@ -160,20 +163,22 @@ func (x text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns strin
 	return x.Find(s, rows, columns, "", "")
 }
 
-// targets is the FROM items and the WHERE that lead an UPDATE or DELETE to its rows w.
-func (x text) targets(s *dialect.Statement, rows dialect.Rows) string {
+// targets is the table of an UPDATE or DELETE, and the FROM items and WHERE that lead to its rows.
+func (x text) targets(s *dialect.Statement, rows dialect.Rows) (table, from string) {
 	if rows.Addressed {
-		return x.Source(s, rows) + " WHERE w.ctid = u.c0::tid"
+		return "ONLY " + rows.TableName + " w", x.Source(s, rows) + " WHERE w.ctid = u.c0::tid"
 	}
-	return x.joined(s, rows, "t.ctid AS address", "", "") + " WHERE w.ctid = k.address"
+	return rows.TableName + " w", x.joined(s, rows, "t.ctid AS address, t.tableoid AS part", "", "") + " WHERE w.ctid = k.address AND w.tableoid = k.part"
 }
 
 func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
-	return fmt.Sprintf("UPDATE %s w SET %s FROM %s", rows.TableName, dialect.Assign("", assignments), x.targets(s, rows))
+	table, from := x.targets(s, rows)
+	return "UPDATE " + table + " SET " + dialect.Assign("", assignments) + " FROM " + from
 }
 
 func (x text) Delete(s *dialect.Statement, rows dialect.Rows) string {
-	return fmt.Sprintf("DELETE FROM %s w USING %s", rows.TableName, x.targets(s, rows))
+	table, from := x.targets(s, rows)
+	return "DELETE FROM " + table + " USING " + from
 }
 
 func (text) Classify(err error) dialect.Failure {

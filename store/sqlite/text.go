@@ -31,7 +31,7 @@ func (text) Lock(dialect.Lock) string                                          {
 func (text) LocksAllItSorts() bool                                             { return false }
 func (text) KeepExisting() string                                              { return " ON CONFLICT DO NOTHING" }
 
-func (text) Address() string { return "NULL" }
+func (text) Address(string) string { return "NULL" }
 
 func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
 	columns := []string{"key + 1 AS n"}
