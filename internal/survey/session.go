@@ -71,9 +71,10 @@ func (s *Session) greet(ctx context.Context) error {
 	switch s.Dialect {
 	case schema.Postgres:
 		// The settings end with the transaction, so none stays behind in a pooler. Without row_security,
-		// a policy that would hide rows gives an error instead.
+		// a policy that would hide rows gives an error instead. A merge join may compare the group alone, which is quadratic.
 		s.limits = fmt.Sprintf("SELECT set_config('statement_timeout', '%[1]d', true), set_config('lock_timeout', '%[2]d', true), "+
-			"set_config('idle_in_transaction_session_timeout', '%[1]d', true), set_config('row_security', 'off', true), set_config('jit', 'off', true)",
+			"set_config('idle_in_transaction_session_timeout', '%[1]d', true), set_config('row_security', 'off', true), set_config('jit', 'off', true), "+
+			"set_config('enable_mergejoin', 'off', true)",
 			statementLimit.Milliseconds(), lockLimit.Milliseconds())
 	case schema.MySQL:
 		err := s.Query(ctx, "SELECT VERSION()", func(r *Row) { s.MariaDB = strings.Contains(r.Text(), "MariaDB") })
@@ -95,6 +96,20 @@ func (s *Session) Close() { _ = s.db.Close() } // Nothing was written.
 // Query runs one statement in a read-only transaction of its own, and calls each for every row.
 // Put names into it with Quote and texts with Literal.
 func (s *Session) Query(ctx context.Context, query string, each func(*Row)) error {
+	return s.queryWith(ctx, s.limits, query, each)
+}
+
+// joinWhole is Query for a join of whole tables. PostgreSQL is held to hash joins, which are linear
+// whatever its statistics say.
+func (s *Session) joinWhole(ctx context.Context, query string, each func(*Row)) error {
+	settings := s.limits
+	if s.Dialect == schema.Postgres {
+		settings += ", set_config('enable_nestloop', 'off', true), set_config('enable_hashjoin', 'on', true)"
+	}
+	return s.queryWith(ctx, settings, query, each)
+}
+
+func (s *Session) queryWith(ctx context.Context, settings, query string, each func(*Row)) error {
 	ctx, cancel := context.WithTimeout(ctx, statementLimit+answerGrace)
 	defer cancel()
 	// Where SERIALIZABLE is the server's default, InnoDB would lock every row that is read.
@@ -103,8 +118,8 @@ func (s *Session) Query(ctx context.Context, query string, each func(*Row)) erro
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // There is nothing to undo.
-	if s.limits != "" {
-		if _, err := tx.ExecContext(ctx, s.limits); err != nil {
+	if settings != "" {
+		if _, err := tx.ExecContext(ctx, settings); err != nil {
 			return err
 		}
 	}

@@ -67,7 +67,7 @@ func (s *Session) Triggers(ctx context.Context, tables Tables, selection Selecti
 	d := decoder{Selection: selection, dotNet: tables.DotNet, subtypes: store.Subtypes(), crons: map[string]schedule.Cursor{}}
 	d.JavaZone = cmp.Or(d.JavaZone, "UTC")
 	var trigger Trigger
-	err := s.Query(ctx, d.query(tables), func(r *Row) {
+	err := s.joinWhole(ctx, d.query(tables), func(r *Row) {
 		d.read(r, &trigger)
 		each(&trigger)
 	})
