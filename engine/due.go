@@ -10,6 +10,8 @@ const (
 	longestRest = 10 * time.Millisecond
 	// noticeableSkew is how far the node's clock may be off the database's before that is logged.
 	noticeableSkew = 5 * time.Second
+	// ownChangeDelay spaces out the polls that a node's own changes call for during a backlog.
+	ownChangeDelay = 50 * time.Millisecond
 	// floorSlack keeps a trigger that was stored for "now", and committed a moment later, above the floor.
 	floorSlack = 250 * time.Millisecond
 )
@@ -69,16 +71,19 @@ func (o Outlook) waiting() bool { return !o.Earliest.IsZero() && !o.Earliest.Aft
 // peek moves the floor up to the earliest trigger. Only a poll can move it down.
 func (w *watcher) peek(ctx context.Context) (outlook Outlook, err error) {
 	floor := w.head.Load().floor
-	if now := w.config.Clock.Monotonic(); w.due.take() || now >= w.pollAt {
-		floor, w.pollAt = time.Time{}, now+w.config.PollInterval
+	polls := w.due.take() || w.config.Clock.Monotonic() >= w.pollAt
+	if polls {
+		floor, w.pollAt = time.Time{}, 0
 	}
 	err = w.peeking.try(ctx, func(ctx context.Context) (err error) {
 		outlook, err = w.member.Peek(ctx, floor)
 		return err
 	})
 	if err != nil {
-		w.pollAt = 0
 		return outlook, err
+	}
+	if polls {
+		w.pollAt = w.config.Clock.Monotonic() + w.config.PollInterval
 	}
 	w.warnOfSkew(outlook.Now)
 
@@ -99,9 +104,10 @@ func (w *watcher) warnOfSkew(databaseNow time.Time) {
 	}
 }
 
-// claimDue claims for as long as there is more, but returns in time for the next poll.
+// claimDue claims for as long as there is more, but returns in time for the next poll,
+// and soon after this node has changed the schedule.
 func (w *watcher) claimDue(ctx context.Context) error {
-	until := w.config.Clock.Monotonic() + w.config.PollInterval
+	began := w.config.Clock.Monotonic()
 	for {
 		last, err := w.round(ctx, w.claiming)
 		if err != nil {
@@ -117,7 +123,7 @@ func (w *watcher) claimDue(ctx context.Context) error {
 			sleep(ctx, min(2*last.took, longestRest), nil)
 			return nil
 		}
-		if w.config.Clock.Monotonic() >= until {
+		if now := w.config.Clock.Monotonic(); now >= w.pollAt || len(w.due) > 0 && now-began >= ownChangeDelay {
 			return nil
 		}
 	}

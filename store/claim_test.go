@@ -12,7 +12,10 @@ import (
 
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/engine/schedule"
+	"github.com/qbench/qbench/internal/dburl"
+	"github.com/qbench/qbench/internal/testdb"
 	"github.com/qbench/qbench/schema"
+	"github.com/qbench/qbench/store"
 )
 
 // dueSince is an hourly trigger whose one due fire is at start.
@@ -106,6 +109,19 @@ func TestSiblingsWaitForTheRunningOne(t *testing.T) {
 		fires = other.claim(10)
 		same(f, "next run", names(fires)+" "+fires[0].Value("from"), "b a")
 		same(f, "paused sibling", f.trigger("later").State, engine.Paused)
+	})
+}
+
+func TestSiblingsWaitAlsoWithoutIndexes(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, url dburl.URL) {
+		f, exclusive := newFixture(t, url, nil, store.Options{}), job("j")
+		exclusive.Nonconcurrent = true
+		f.must(f.client.Schedule(f.ctx, exclusive, dueSince("a", ago(3*time.Second)), dueSince("b", ago(2*time.Second))))
+		m := f.join("m")
+		fires := m.claim(1)
+		same(f, "beside the running one", names(m.claim(10)), "")
+		m.complete(fires...)
+		same(f, "after it", names(m.claim(10)), "b")
 	})
 }
 

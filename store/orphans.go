@@ -57,7 +57,10 @@ func (m *member) Sweep(ctx context.Context) error {
 				" AND t.TRIGGER_STATE IN ('ACQUIRED', 'BLOCKED', 'PAUSED_BLOCKED', 'COMPLETE')"
 		})
 		err := t.flush()
-		runs = t.findRunning(jobsOf(suspects))
+		if len(suspects) > 0 {
+			t.tune()
+			runs = t.findRunning(jobsOf(suspects))
+		}
 		return err
 	})
 	if err != nil {

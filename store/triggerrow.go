@@ -52,7 +52,9 @@ func readTrigger(r *dialect.Row) *triggerRow {
 	}
 }
 
-func (t *tx) lockedTriggerColumns() string { return triggerColumns + ", " + t.sql.Address(t.layout.Name(schema.Triggers)) }
+func (t *tx) lockedTriggerColumns() string {
+	return triggerColumns + ", " + t.sql.Address(t.layout.Name(schema.Triggers))
+}
 
 func readLockedTrigger(r *dialect.Row) *triggerRow {
 	trigger := readTrigger(r)

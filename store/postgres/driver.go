@@ -45,10 +45,10 @@ func NewDriverWithConfig(config *pgxpool.Config) dialect.Driver {
 	return driver{config, db}
 }
 
-func (driver) Dialect() schema.Dialect      { return schema.Postgres }
-func (d driver) DB() *sql.DB                { return d.db }
-func (driver) SQL(*schema.Live) dialect.SQL { return text{} }
-func (d driver) Close()                     { _ = d.db.Close() } // It holds no connection by now.
+func (driver) Dialect() schema.Dialect           { return schema.Postgres }
+func (d driver) DB() *sql.DB                     { return d.db }
+func (driver) SQL(live *schema.Live) dialect.SQL { return text{live} }
+func (d driver) Close()                          { _ = d.db.Close() } // It holds no connection by now.
 
 func (d driver) Pool(size int, lends bool) (dialect.Pool, error) {
 	config := d.config.Copy()

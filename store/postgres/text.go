@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store/dialect"
 )
 
 // text implements [dialect.SQL].
-type text struct{}
+type text struct{ live *schema.Live }
 
 // Now is a subquery so that it can bound an index scan. now() would be the start of the transaction.
 func (text) Now() string {
@@ -158,9 +160,17 @@ func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, loc
 	return "SELECT u.n, k.* FROM " + x.joined(s, rows, columns, filter, lock)
 }
 
-// FindInSmall looks each key up. Given a list, the planner would test every row against each name in turn.
+// FindInSmall looks each key up if an index allows, and else scans once. Given a plain list, the planner
+// would test every row against each name in turn; IS TRUE makes it hash them.
 func (x text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string) string {
-	return x.Find(s, rows, columns, "", "")
+	name := &rows.Columns[0]
+	if slices.ContainsFunc(x.live.Indexes, func(ix schema.Index) bool {
+		return ix.Table == rows.Table && slices.Contains(ix.Columns[:min(2, len(ix.Columns))], name.Name)
+	}) {
+		return x.Find(s, rows, columns, "", "")
+	}
+	return fmt.Sprintf("SELECT 0, %s FROM %s t WHERE t.SCHED_NAME = %s AND (t.%s IN (SELECT unnest(%s::text[]))) IS TRUE",
+		columns, rows.TableName, s.Bind(rows.Scheduler), name.Name, s.BindColumn(name))
 }
 
 // targets is the table of an UPDATE or DELETE, and the FROM items and WHERE that lead to its rows.
