@@ -52,7 +52,7 @@ type missing struct{ error }
 func (l *lab) measureTable(ctx context.Context, rows []row, out io.Writer) error {
 	var saved strings.Builder
 	out = io.MultiWriter(out, &saved)
-	fmt.Fprintf(out, "Medians of %d alternating runs. Rows that name no server or indexes are on PostgreSQL with the tuned ones, for every engine.\n\n%s",
+	fmt.Fprintf(out, "Medians of alternating runs, %d a figure. Rows that name no server or indexes are on PostgreSQL with the tuned ones, for every engine.\n\n%s",
 		l.rounds, heading)
 	var problems []error
 	measured := false

@@ -34,7 +34,7 @@ func table() []row {
 
 	return []row{
 		throughput("postgres-stock", "Fires a second, PostgreSQL, stock indexes", ours.with(stock), bulk.with(stock), 20),
-		throughput("postgres-tuned", "Fires a second, PostgreSQL, tuned indexes", ours, bulk, 40),
+		versusQuartz("postgres-tuned", "Fires a second, PostgreSQL, tuned indexes", rate, simple, bulk.trial("postgres-tuned", saturate), target{atLeast, 40}),
 		throughput("mysql-stock", "Fires a second, MySQL, stock indexes", oursOnMySQL.with(stock), bulkOnMySQL.with(stock), 15),
 		throughput("mysql-tuned", "Fires a second, MySQL, tuned indexes", oursOnMySQL, bulkOnMySQL, 30),
 		{"library", "Fires a second, the engine alone as a library",

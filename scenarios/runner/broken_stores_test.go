@@ -37,6 +37,7 @@ var stores = map[string]node.OpenStore{
 	"blames-itself":       withMember(node.PlainStore, func(m member) engine.Member { return &blamesItself{member: m} }),
 	"writes-twice":        withMember(node.PlainStore, func(m member) engine.Member { return repeatsWrites{m, 2} }),
 	"writes-nothing":      withMember(node.PlainStore, func(m member) engine.Member { return repeatsWrites{m, 0} }),
+	"starves":             openStarving,
 	"crashes":             withMember(node.PlainStore, func(m member) engine.Member { return crashes{m} }),
 }
 
