@@ -77,7 +77,7 @@ func (text) Address() string { return "NULL" }
 // Source gives each text the collation of its table column, or a join on it could use no index.
 func (x text) Source(s *dialect.Statement, rows dialect.Rows) string {
 	columns := []string{"n FOR ORDINALITY"}
-	for i, column := range rows.Columns {
+	for i, column := range rows.Varying() {
 		kind := "BIGINT"
 		switch live := x.live.Columns[rows.Table][column.Name]; column.Kind {
 		case dialect.Text:
@@ -86,30 +86,30 @@ func (x text) Source(s *dialect.Statement, rows dialect.Rows) string {
 			kind = "LONGTEXT CHARACTER SET ascii"
 		case dialect.Int, dialect.Bool:
 		}
-		columns = append(columns, fmt.Sprintf("c%d %s PATH '$[%d]'", i, kind, i))
+		columns = append(columns, fmt.Sprintf("c%d %s PATH '$[%d]'", i, kind, len(columns)-1))
 	}
 	return "JSON_TABLE(" + s.Bind(sqlconn.JSON(rows)) + ", '$[*]' COLUMNS (" + strings.Join(columns, ", ") + ")) u"
 }
 
-func (text) Value(i int, column dialect.Column) string {
-	if column.Kind == dialect.Blob {
-		return "UNHEX(" + dialect.SourceColumn(i) + ")"
-	}
-	return dialect.SourceColumn(i)
-}
+func (text) Blob(value string) string { return "UNHEX(" + value + ")" }
 
 func (text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
-	return "WHERE " + rows.Equalities(s, 0) + filter
+	return indexHint(rows) + " WHERE " + rows.Equalities(s, 0) + filter
+}
+
+// indexHint holds while the statistics say "empty". The server would then read all of a scheduler's
+// rows through the primary key for each key of another index.
+func indexHint(rows dialect.Rows) string {
+	if rows.Primary {
+		return "FORCE INDEX (PRIMARY)"
+	}
+	return "IGNORE INDEX (PRIMARY)"
 }
 
 // joined drives the table from the bound rows. Left to itself the server scans a small table, and so
 // waits for, and deadlocks on, rows of other nodes.
 func (x text) joined(s *dialect.Statement, rows dialect.Rows) string {
-	hint := ""
-	if rows.Primary {
-		hint = " FORCE INDEX (PRIMARY)"
-	}
-	return x.Source(s, rows) + " STRAIGHT_JOIN " + rows.TableName + " t" + hint
+	return x.Source(s, rows) + " STRAIGHT_JOIN " + rows.TableName + " t"
 }
 
 func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, lock string) string {
@@ -121,7 +121,7 @@ func (text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string)
 }
 
 func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
-	return "UPDATE " + x.joined(s, rows) + " SET " + dialect.Assign("t.", assignments) + " " + x.Match(s, rows, "")
+	return "UPDATE " + x.joined(s, rows) + " " + indexHint(rows) + " SET " + dialect.Assign("t.", assignments) + " WHERE " + rows.Equalities(s, 0)
 }
 
 func (x text) Delete(s *dialect.Statement, rows dialect.Rows) string {
