@@ -16,15 +16,16 @@ const (
 )
 
 // A queue tells a saturating run's backlog from starvation. What is due is served oldest first, so an occurrence
-// that waited through the run's last stretch, while only later ones started, was passed over.
+// that waited through the run's last stretch, while nearly all that started was later, was passed over.
 type queue struct {
-	// stretch is the length of the last stretch, and from the moment when it began.
-	stretch, from time.Duration
-	starts        int64
-	// oldest holds the earliest scheduled time started in the stretch, by workload; and oldestOfAll, the least of those.
-	oldest      map[string]int64
-	oldestOfAll int64
-	waiting     []waiter
+	// stretch is the length of the last stretch, and from and until are its ends.
+	stretch, from, until time.Duration
+	starts               int64
+	lastStart            time.Duration
+	// scheduled holds, by workload, the scheduled times that started in the stretch; and served, their triggers.
+	scheduled map[string][]int64
+	served    map[int32]bool
+	waiting   []waiter
 	// unserved counts the triggers whose first fire is still owed.
 	unserved int64
 }
@@ -41,18 +42,20 @@ func newQueue(record *journal.Record) *queue {
 		return nil
 	}
 	stretch := min(record.Duration/2, longestStretch)
-	return &queue{stretch: stretch, from: record.Ended - stretch, oldest: map[string]int64{}}
+	return &queue{
+		stretch: stretch, from: record.Ended - stretch, until: record.Ended,
+		scheduled: map[string][]int64{}, served: map[int32]bool{},
+	}
 }
 
 func (q *queue) started(o *occurrence, at time.Duration) {
 	if q == nil || at < q.from {
 		return
 	}
-	if q.starts++; q.starts == 1 || o.scheduled < q.oldestOfAll {
-		q.oldestOfAll = o.scheduled
-	}
-	if oldest, seen := q.oldest[o.history.Group]; !seen || o.scheduled < oldest {
-		q.oldest[o.history.Group] = o.scheduled
+	q.scheduled[o.history.Group] = append(q.scheduled[o.history.Group], o.scheduled)
+	q.served[o.history.id] = true
+	if at <= q.until {
+		q.starts, q.lastStart = q.starts+1, max(q.lastStart, at)
 	}
 }
 
@@ -82,20 +85,28 @@ func (j *jobReplay) enqueueOwed() {
 	}
 }
 
-// judgeQueue holds each waiter against its own workload, where that ran, lest slower jobs of another hide it.
+// front is where the queue stood: nine in ten of the starts were scheduled no earlier. The very earliest
+// would not do, as one old occurrence that is served now and then would excuse all that starve.
+func front(scheduled []int64) int64 {
+	slices.Sort(scheduled)
+	return scheduled[len(scheduled)/10]
+}
+
+// judgeQueue holds each waiter against all starts, and against its workload's, lest slower jobs of another hide it.
 func (c *checker) judgeQueue() {
 	q := c.queue
 	if q == nil || q.starts == 0 {
 		return
 	}
-	message := fmt.Sprintf("It was starved: it waited through the last %v of the run, while only later occurrences started.", q.stretch)
+	var all []int64
+	fronts := map[string]int64{}
+	for workload, scheduled := range q.scheduled {
+		all, fronts[workload] = append(all, scheduled...), front(scheduled)
+	}
+	common := front(all)
+	message := fmt.Sprintf("It was starved: it waited through the last %v of the run, while later occurrences started.", q.stretch)
 	for _, w := range q.waiting {
-		trigger := c.plan.Trigger(int(w.trigger))
-		oldest, ran := q.oldest[trigger.Group]
-		if !ran {
-			oldest = q.oldestOfAll
-		}
-		if w.scheduled < oldest {
+		if trigger := c.plan.Trigger(int(w.trigger)); !q.served[w.trigger] && w.scheduled < max(common, fronts[trigger.Group]) {
 			c.reportStuck(message, subject{trigger: trigger.Name, scheduled: w.scheduled})
 		}
 	}
@@ -104,11 +115,21 @@ func (c *checker) judgeQueue() {
 // queueDoubts refuses a pass to a cluster that all but stood still: there, starvation looks like backlog.
 func (c *checker) queueDoubts() []string {
 	q := c.queue
-	if q == nil || q.starts >= fewestStarts || len(q.waiting) == 0 {
+	if q == nil || len(q.waiting) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("The last %v of the run had %s, where it takes %d to tell backlog from starvation.",
-		q.stretch, quantity(q.starts, "start"), fewestStarts)}
+	if q.starts < fewestStarts {
+		return []string{fmt.Sprintf("The last %v of the run had %s, where it takes %d to tell backlog from starvation.",
+			q.stretch, quantity(q.starts, "start"), fewestStarts)}
+	}
+	var work time.Duration
+	for _, workload := range c.record.Load {
+		work = max(work, workload.LongestWork())
+	}
+	if silence := q.until - q.lastStart; silence > q.stretch/2+work {
+		return []string{fmt.Sprintf("Nothing started in the last %v of the run, though fires were owed.", silence.Round(time.Millisecond))}
+	}
+	return nil
 }
 
 func (c *checker) reportSaturation(run *result.Run) {

@@ -26,6 +26,27 @@ func served(first, last, occurrences int) string {
 	return text.String()
 }
 
+// prompt is like served, for triggers that fire on time.
+func prompt(first, last, occurrences int) string {
+	var text strings.Builder
+	for id := first; id <= last; id++ {
+		for n := range occurrences {
+			fmt.Fprintf(&text, "%d a fire %d@%d;", 10+n*100, id, n*100)
+		}
+		fmt.Fprintf(&text, "row %d WAITING %d;", id, occurrences*100)
+	}
+	return text.String()
+}
+
+func TestOneOldStartHidesNoStarvation(t *testing.T) {
+	tell(t, saturating, []story{{
+		"in its workload", crowd, prompt(10, 19, 39) + served(1, 9, 0) + "2100 a fire 0@0; row 0 WAITING 100", "violation fired=391 pending=409 stuck=9",
+	}})
+	s := newStage(t, crowd, crowd)
+	saturating(s)
+	expect(t, s.play(prompt(0, 19, 39)+served(21, 39, 0)+"2100 a fire 20@0; row 20 WAITING 100").check(), "violation fired=781 pending=819 stuck=19")
+}
+
 func TestBacklogHidesNothing(t *testing.T) {
 	others := served(1, 19, 4)
 	tell(t, saturating, []story{
@@ -40,6 +61,7 @@ func TestBacklogHidesNothing(t *testing.T) {
 		{"a row is left acquired", crowd, others + "3500 a fire 0@0; row 0 ACQUIRED 100", "violation fired=77 pending=723 stuck=1"},
 		{"a start within the backlog", crowd, served(0, 19, 4) + "3600 a fire 0@900", "violation fired=80 pending=719 doubled=1"},
 		{"all stop firing", crowd, served(0, 19, 2), "inconclusive fired=40 pending=760"},
+		{"all stop early in the last stretch", crowd, served(0, 19, 3), "inconclusive fired=60 pending=740"},
 		{"one waits for a pause to end", crowd, others + served(0, 0, 1) + "3000..3001 a resume 0 ok", "pass fired=77 pending=723"},
 	})
 	tell(t, nil, []story{{"backlog that is not meant", crowd, served(0, 19, 4), "threshold fired=80 pending=720"}})
