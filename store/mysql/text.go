@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -69,8 +70,14 @@ func (text) Lock(mode dialect.Lock) string {
 	}[mode]
 }
 
-func (text) LocksAllItSorts() bool { return true }
-func (text) KeepExisting() string  { return " ON DUPLICATE KEY UPDATE SCHED_NAME = SCHED_NAME" }
+// LocksAllItSorts is false where an index has the firing order, so that there is nothing to sort.
+func (x text) LocksAllItSorts() bool {
+	return !slices.ContainsFunc(x.live.Indexes, schema.Index{
+		Table: schema.Triggers, Columns: []string{"SCHED_NAME", "TRIGGER_STATE", "NEXT_FIRE_TIME", "PRIORITY DESC"},
+	}.SameColumns)
+}
+
+func (text) KeepExisting() string { return " ON DUPLICATE KEY UPDATE SCHED_NAME = SCHED_NAME" }
 
 func (text) Address(string) string { return "NULL" }
 
