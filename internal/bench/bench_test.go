@@ -92,7 +92,7 @@ func TestRowsAreSelectedByName(t *testing.T) {
 	if names := rowNames(rows); err != nil || len(rows) != 3 || !slices.Equal(names, []string{"library", "idle"}) {
 		t.Errorf("got %q, %v", names, err)
 	}
-	if _, err := selectRows(table(), "libary"); err == nil || !strings.Contains(err.Error(), "library") {
+	if _, err := selectRows(table(), "librar"); err == nil || !strings.Contains(err.Error(), "library") {
 		t.Errorf("a misspelt name got %v", err)
 	}
 }

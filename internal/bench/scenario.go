@@ -26,9 +26,9 @@ type subject struct {
 
 func goEngine() subject { return subject{db: server.Postgres, overrides: []string{"indexes=tuned"}} }
 
-// quartzWith acquires under Quartz's lock, without which it fires twice.
-func quartzWith(nodes, threads, batch int) subject {
-	s := goEngine().with(fmt.Sprintf("cluster={nodes: %d, workers: %d, batch: %d, locking: row-lock}", nodes, threads, batch))
+// quartzWith acquires under Quartz's lock, without which it fires twice. More nodes would only queue for it.
+func quartzWith(threads, batch int) subject {
+	s := goEngine().with(fmt.Sprintf("cluster={nodes: 1, workers: %d, batch: %d, locking: row-lock}", threads, batch))
 	s.quartz = true
 	return s
 }

@@ -2,12 +2,12 @@ package main
 
 import "github.com/qbench/qbench/internal/server"
 
-// table lists the rows. Quartz's nodes, threads and batch are the best of the grid in docs/bench.md.
+// table lists the rows. Quartz's threads and batch are the best of the grid in docs/bench.md.
 func table() []row {
 	ours := goEngine()
 	oursOnMySQL := ours.on(server.MySQL)
-	bulk, bulkOnMySQL := quartzWith(1, 1000, 100), quartzWith(1, 200, 50).on(server.MySQL)
-	distant, prompt := quartzWith(1, 20, 20), quartzWith(1, 50, 50)
+	bulk, bulkOnMySQL := quartzWith(1000, 100), quartzWith(200, 50).on(server.MySQL)
+	distant, prompt := quartzWith(20, 20), quartzWith(50, 50)
 	const stock, slowed = "indexes=stock", "faults=[{at: 0s, fault: latency, delay: 2ms}]"
 
 	simple := ours.trial("postgres-tuned", saturate)
@@ -44,7 +44,7 @@ func table() []row {
 		versusQuartz("cron-burst", "10,000 cron triggers due at one instant, last start, ms", worstLateness,
 			ours.trial("cron-burst", cronBurst), bulk.trial("cron-burst", cronBurst), target{sooner, 20}),
 		versusQuartz("highest-rate", "Highest rate with lateness p99 under 100 ms", rate,
-			ours.trial("highest-rate", highestRate(20_000)), prompt.trial("highest-rate", highestRate(500)), target{atLeast, 20}),
+			ours.trial("highest-rate", highestRate(30_000)), prompt.trial("highest-rate", highestRate(500)), target{atLeast, 20}),
 		lateness("lateness-100", "Lateness p99 at 100 fires a second, ms", 100),
 		lateness("lateness-500", "Lateness p99 at 500 fires a second, ms", 500),
 		{"million", "Acquire p99 with 1,000,000 idle triggers, ms", source{million, acquireP99},

@@ -19,8 +19,8 @@ func (r *run) sampleResources(ctx context.Context) error {
 	}
 	used := &r.record.Resources
 	from, before := journal.Now(), processor.Own()
-	for tenth := range time.Duration(10) {
-		end := r.record.Began + r.scenario.Duration*(tenth+1)/10
+	for tenth := range 10 {
+		end := r.record.Began + r.scenario.Duration*time.Duration(tenth+1)/10
 		var most uint64
 		for sampled := false; !sampled || journal.Now() < end; sampled = true {
 			if err := sleepUntil(ctx, min(journal.Now()+memoryEvery, end)); err != nil {
