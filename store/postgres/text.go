@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store/dialect"
 )
 
 // text implements [dialect.SQL].
-type text struct{}
+type text struct{ live *schema.Live }
 
 // Now is a subquery so that it can bound an index scan. now() would be the start of the transaction.
 func (text) Now() string {
@@ -103,7 +105,10 @@ func (text) KeepExisting() string  { return " ON CONFLICT DO NOTHING" }
 
 var arrayTypes = [...]string{dialect.Text: "text[]", dialect.Int: "bigint[]", dialect.Bool: "boolean[]", dialect.Blob: "bytea[]"}
 
-func (text) Address() string { return "t.ctid" }
+// Address is NULL in a partition, since rows of different partitions can have the same.
+func (text) Address(table string) string {
+	return "CASE WHEN t.tableoid = '" + table + "'::regclass THEN t.ctid END"
+}
 
 // Source unnests in a select list, which streams. As a FROM item, each array would be copied first.
 func (text) Source(s *dialect.Statement, rows dialect.Rows) string {
@@ -155,25 +160,35 @@ func (x text) Find(s *dialect.Statement, rows dialect.Rows, columns, filter, loc
 	return "SELECT u.n, k.* FROM " + x.joined(s, rows, columns, filter, lock)
 }
 
-// FindInSmall looks each key up. Given a list, the planner would test every row against each name in turn.
+// FindInSmall looks each key up if an index allows, and else scans once. Given a plain list, the planner
+// would test every row against each name in turn; IS TRUE makes it hash them.
 func (x text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string) string {
-	return x.Find(s, rows, columns, "", "")
+	name := &rows.Columns[0]
+	if slices.ContainsFunc(x.live.Indexes, func(ix schema.Index) bool {
+		return ix.Table == rows.Table && slices.Contains(ix.Columns[:min(2, len(ix.Columns))], name.Name)
+	}) {
+		return x.Find(s, rows, columns, "", "")
+	}
+	return fmt.Sprintf("SELECT 0, %s FROM %s t WHERE t.SCHED_NAME = %s AND (t.%s IN (SELECT unnest(%s::text[]))) IS TRUE",
+		columns, rows.TableName, s.Bind(rows.Scheduler), name.Name, s.BindColumn(name))
 }
 
-// targets is the FROM items and the WHERE that lead an UPDATE or DELETE to its rows w.
-func (x text) targets(s *dialect.Statement, rows dialect.Rows) string {
+// targets is the table of an UPDATE or DELETE, and the FROM items and WHERE that lead to its rows.
+func (x text) targets(s *dialect.Statement, rows dialect.Rows) (table, from string) {
 	if rows.Addressed {
-		return x.Source(s, rows) + " WHERE w.ctid = u.c0::tid"
+		return "ONLY " + rows.TableName + " w", x.Source(s, rows) + " WHERE w.ctid = u.c0::tid"
 	}
-	return x.joined(s, rows, "t.ctid AS address", "", "") + " WHERE w.ctid = k.address"
+	return rows.TableName + " w", x.joined(s, rows, "t.ctid AS address, t.tableoid AS part", "", "") + " WHERE w.ctid = k.address AND w.tableoid = k.part"
 }
 
 func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
-	return fmt.Sprintf("UPDATE %s w SET %s FROM %s", rows.TableName, dialect.Assign("", assignments), x.targets(s, rows))
+	table, from := x.targets(s, rows)
+	return "UPDATE " + table + " SET " + dialect.Assign("", assignments) + " FROM " + from
 }
 
 func (x text) Delete(s *dialect.Statement, rows dialect.Rows) string {
-	return fmt.Sprintf("DELETE FROM %s w USING %s", rows.TableName, x.targets(s, rows))
+	table, from := x.targets(s, rows)
+	return "DELETE FROM " + table + " USING " + from
 }
 
 func (text) Classify(err error) dialect.Failure {
