@@ -39,7 +39,7 @@ func (in *injection) until() time.Duration {
 }
 
 // hold returns when the fault is to be undone.
-func (in *injection) hold(ctx context.Context) { sleepUntil(ctx, in.until()) }
+func (in *injection) hold(ctx context.Context) { _ = journal.SleepUntil(ctx, in.until()) }
 
 // watch is hold, calling look again and again meanwhile.
 func (in *injection) watch(ctx context.Context, look func()) {
@@ -53,7 +53,7 @@ func await(ctx context.Context, deadline time.Duration, done func() bool) bool {
 
 func awaitEvery(ctx context.Context, every, deadline time.Duration, done func() bool) bool {
 	for !done() {
-		if journal.Now() >= deadline || !sleepUntil(ctx, min(journal.Now()+every, deadline)) {
+		if journal.Now() >= deadline || journal.SleepUntil(ctx, min(journal.Now()+every, deadline)) != nil {
 			return false
 		}
 	}

@@ -50,7 +50,7 @@ var killRecoverer = fault{
 // stallRecovery locks an instance's fired rows, and calls stalled once a recovery waits for them.
 func (in *injection) stallRecovery(ctx context.Context, instance string, stalled func(rows int) error) error {
 	// Until then the dead node's last statements may still hold rows, or delete them.
-	sleepUntil(ctx, in.record.From+in.Lease/4)
+	_ = journal.SleepUntil(ctx, in.record.From+in.Lease/4)
 	entries, err := column[string](ctx, in.DB,
 		in.sql("SELECT ENTRY_ID FROM {FIRED_TRIGGERS} WHERE SCHED_NAME = ? AND INSTANCE_NAME = ?"), in.Scheduler, instance)
 	if err != nil {
@@ -73,7 +73,7 @@ func (in *injection) stallRecovery(ctx context.Context, instance string, stalled
 			schema.MySQL: "SELECT COUNT(*) FROM information_schema.INNODB_TRX WHERE trx_state = 'LOCK WAIT'",
 		})
 		// No node may be taken for dead much sooner, so an earlier wait is not a recovery's.
-		sleepUntil(ctx, in.record.From+in.Lease*3/4)
+		_ = journal.SleepUntil(ctx, in.record.From+in.Lease*3/4)
 		sightings := 0
 		if !awaitEvery(ctx, queryEvery, in.record.From+5*in.Lease, func() bool {
 			sightings++

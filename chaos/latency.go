@@ -21,10 +21,10 @@ var latency = fault{
 		var took time.Duration
 		seen := in.disturb(disturbance{delay: in.Delay, jitter: in.Jitter}, func() {
 			// Any claim that ends later than this has waited for at least one reply.
-			sleepUntil(ctx, min(journal.Now()+in.Delay+statusLag, in.until()))
+			_ = journal.SleepUntil(ctx, min(journal.Now()+in.Delay+statusLag, in.until()))
 			claims, took = in.timeClaims(ctx)
 		})
-		sleepUntil(ctx, journal.Now()+in.Delay+in.Jitter) // The last replies are still on their way.
+		_ = journal.SleepUntil(ctx, journal.Now()+in.Delay+in.Jitter) // The last replies are still on their way.
 		in.gradeWait(seen)
 		switch {
 		case seen.longestWait == 0:

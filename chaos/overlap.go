@@ -109,7 +109,7 @@ func (r *run) whenWritable(ctx context.Context, step func() error) error {
 func persist(ctx context.Context, step func() error) (err error) {
 	const attempts, pause = 10, 100 * time.Millisecond
 	for range attempts {
-		if err = step(); err == nil || !sleepUntil(ctx, journal.Now()+pause) {
+		if err = step(); err == nil || journal.SleepUntil(ctx, journal.Now()+pause) != nil {
 			break
 		}
 	}

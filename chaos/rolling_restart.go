@@ -16,7 +16,7 @@ var rollingRestart = fault{
 		turn := (in.until() - in.record.From) / time.Duration(len(nodes))
 		var restarted, inFlight int
 		for i, node := range nodes {
-			if !sleepUntil(ctx, in.record.From+time.Duration(i)*turn) {
+			if journal.SleepUntil(ctx, in.record.From+time.Duration(i)*turn) != nil {
 				return ctx.Err()
 			}
 			before := in.Nodes.Status(node)

@@ -60,7 +60,7 @@ func Run(ctx context.Context, target Target, specs []Spec, began, duration time.
 	for i, spec := range specs {
 		all.Go(func() {
 			// No plan can know how long a crashed server takes to come back.
-			if sleepUntil(ctx, began+spec.At) && await(ctx, r.end+healTime, func() bool { return !r.restarting.Load() }) {
+			if journal.SleepUntil(ctx, began+spec.At) == nil && await(ctx, r.end+healTime, func() bool { return !r.restarting.Load() }) {
 				records[i], errs[i] = r.inject(ctx, spec)
 			}
 		})
@@ -102,15 +102,4 @@ func (r *run) announce(text string) {
 	if r.Announce != nil {
 		r.Announce(text)
 	}
-}
-
-// sleepUntil reports whether the moment, a reading of journal.Now, came before ctx ended.
-func sleepUntil(ctx context.Context, moment time.Duration) bool {
-	timer := time.NewTimer(moment - journal.Now())
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C:
-	}
-	return ctx.Err() == nil
 }

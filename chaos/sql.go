@@ -75,11 +75,7 @@ func single[T int64 | string](ctx context.Context, db querier, query string, arg
 
 // databaseNow reads the server's clock, in epoch milliseconds.
 func (r *run) databaseNow(ctx context.Context) (int64, error) {
-	return single[int64](ctx, r.DB, r.pick(byDialect{
-		schema.Postgres: "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint",
-		schema.MySQL:    "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000",
-		schema.SQLite:   "SELECT CAST(unixepoch('subsec') * 1000 AS INTEGER)",
-	}))
+	return single[int64](ctx, r.DB, "SELECT "+r.Layout.Dialect.Now())
 }
 
 func (r *run) connectionID(ctx context.Context, db querier) (int64, error) {

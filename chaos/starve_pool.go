@@ -27,7 +27,7 @@ var starvePool = fault{
 		}
 		err := in.each(func(node int) error { return in.node(node).starved.enter(holding(node, true)) })
 		if err == nil {
-			sleepUntil(ctx, (in.record.From+in.until())/2)
+			_ = journal.SleepUntil(ctx, (in.record.From+in.until())/2)
 			waiting := in.tally().InFlight
 			var silence stillness
 			in.watch(ctx, func() {

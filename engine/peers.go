@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// javaSlack is what Quartz adds to a node's check-in interval before it gives the node up.
-const javaSlack = 7500 * time.Millisecond
+// JavaSlack is what Quartz adds to a node's check-in interval before it gives the node up.
+const JavaSlack = 7500 * time.Millisecond
 
 // peerWatch finds dead peers: those whose check-in has not moved for their whole lease while this
 // node was connected. It compares no clocks, so neither a clock step nor an outage kills anyone.
@@ -57,7 +57,7 @@ func (w *peerWatch) observe(peers []Peer, sent, received time.Duration) observat
 
 		lease := peer.Interval * checkInsPerLease
 		if !strings.HasPrefix(peer.Instance, InstanceMarker) {
-			seen.java, lease = peer.Instance, peer.Interval+javaSlack
+			seen.java, lease = peer.Instance, peer.Interval+JavaSlack
 		}
 		if deadline := last.since + lease; sent >= deadline {
 			seen.dead = append(seen.dead, peer)

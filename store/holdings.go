@@ -30,7 +30,7 @@ func (t *tx) holdFor(releases []release, lock dialect.Lock) (*holdings, error) {
 	}
 	if slices.ContainsFunc(releases, func(r release) bool { return r.requeue }) {
 		t.takeLock(pauseAccess, dialect.Share)
-		h.pauses = t.findPauses([]string{recoveryGroup})
+		h.pauses = t.findPauses([]string{RecoveryGroup})
 	}
 	jobs := jobsWhere(releases, release.needsJob)
 	ended := each(where(releases, release.needsTrigger), func(r release) engine.Key { return r.trigger })

@@ -13,7 +13,8 @@ import (
 
 // A recovery is a one-shot trigger in Quartz's own form, so that either side can fire the other's.
 const (
-	recoveryGroup  = "RECOVERING_JOBS"
+	// RecoveryGroup is the group of such triggers.
+	RecoveryGroup  = "RECOVERING_JOBS"
 	recoveryPrefix = "recover_"
 
 	originalPrefix    = "QRTZ_FAILED_JOB_ORIG_TRIGGER_"
@@ -51,7 +52,7 @@ func (db *database) recoveryTrigger(fired *firedRow, origin *triggerRow, pauses 
 		start = fromMillis(1)
 	}
 	row := newTriggerRow(engine.Trigger{
-		Key: engine.Key{Name: recoveryPrefix + fired.Instance + "_" + counter, Group: recoveryGroup}, Job: fired.Job,
+		Key: engine.Key{Name: recoveryPrefix + fired.Instance + "_" + counter, Group: RecoveryGroup}, Job: fired.Job,
 		Schedule: schedule.Once(), Start: start, Priority: int(fired.priority), Misfire: schedule.Ignore, Data: data,
 	})
 	if err := db.checkBlob(schema.Triggers, "JOB_DATA", len(row.data)); err != nil {
@@ -59,7 +60,7 @@ func (db *database) recoveryTrigger(fired *firedRow, origin *triggerRow, pauses 
 		row.data = encodeData(bare, nil)
 	}
 	row.cursor.Begin(nil)
-	if pauses.covers(recoveryGroup) {
+	if pauses.covers(RecoveryGroup) {
 		row.state = paused
 	}
 	return row
@@ -69,7 +70,7 @@ func (db *database) recoveryTrigger(fired *firedRow, origin *triggerRow, pauses 
 func unwrapRecovery(fire *engine.Fire) {
 	name, isRecovery := strings.CutPrefix(fire.StoredTrigger.Name, recoveryPrefix)
 	counter := strings.LastIndexByte(name, '_')
-	if !isRecovery || fire.StoredTrigger.Group != recoveryGroup || counter < 1 {
+	if !isRecovery || fire.StoredTrigger.Group != RecoveryGroup || counter < 1 {
 		return
 	}
 	fire.RecoveredFrom = name[:counter]

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/qbench/qbench/chaos"
+	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/internal/faketime"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/internal/quartzconfig"
@@ -35,8 +36,6 @@ const (
 	windowKey    = "org.quartz.scheduler.batchTriggerAcquisitionFireAheadTimeWindow"
 	retryKey     = "org.quartz.scheduler.dbFailureRetryInterval"
 
-	// failureMargin is what Quartz adds to a check-in interval before it takes a node for dead.
-	failureMargin = 7500 * time.Millisecond
 	// headStart is how long before a trigger is due Quartz stops waiting for it.
 	headStart = 2 * time.Millisecond
 	// slowness brings the busiest steady built-in to 60 fires a second, which Quartz's defaults carry on two cores.
@@ -98,7 +97,7 @@ func (e *Engine) millis(key string) time.Duration {
 func (e *Engine) Profile() scenarios.Engine {
 	cluster := scenarios.DefaultCluster()
 	cluster.Workers, cluster.Batch = e.numbers[threadsKey], e.numbers[batchKey]
-	cluster.Lease, cluster.MisfireThreshold = 2*e.millis(checkinKey)+failureMargin, e.millis(misfireKey)
+	cluster.Lease, cluster.MisfireThreshold = 2*e.millis(checkinKey)+engine.JavaSlack, e.millis(misfireKey)
 	if e.flag(lockKey) {
 		cluster.Locking = scenarios.RowLock
 	}
@@ -118,7 +117,7 @@ func (e *Engine) Profile() scenarios.Engine {
 func scenarioProperties(c scenarios.Cluster) map[string]string {
 	return map[string]string{
 		threadsKey: strconv.Itoa(c.Workers), batchKey: strconv.Itoa(c.Batch), lockKey: strconv.FormatBool(c.Locking == scenarios.RowLock),
-		checkinKey: strconv.FormatInt((c.Lease-failureMargin).Milliseconds()/2, 10), misfireKey: strconv.FormatInt(c.MisfireThreshold.Milliseconds(), 10),
+		checkinKey: strconv.FormatInt((c.Lease-engine.JavaSlack).Milliseconds()/2, 10), misfireKey: strconv.FormatInt(c.MisfireThreshold.Milliseconds(), 10),
 	}
 }
 
@@ -133,7 +132,7 @@ func (e *Engine) properties(c scenarios.Cluster) map[string]string {
 
 // Describe tells the checker and the reader how Quartz behaves in a scenario, or says why it cannot run it.
 func (e *Engine) Describe(s *scenarios.Scenario, record *journal.Record) error {
-	if s.Cluster.Lease < failureMargin+2*time.Millisecond {
+	if s.Cluster.Lease < engine.JavaSlack+2*time.Millisecond {
 		return errors.New("cluster.lease must be above 7.5s for Quartz, which adds that much to two check-in intervals")
 	}
 	record.EarlyAllowance, record.WritesCompletions = headStart+e.millis(windowKey), true

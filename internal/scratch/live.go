@@ -7,12 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/schema"
 )
 
 const (
-	// checkInSlack is what Quartz adds to a node's interval before it gives the node up.
-	checkInSlack = 7500 * time.Millisecond
 	longestWatch = time.Minute
 )
 
@@ -40,7 +39,7 @@ func RefuseLive(ctx context.Context, db *sql.DB, dialect schema.Dialect, watchin
 		if last.UnixMilli() == 0 {
 			continue
 		}
-		if time.Since(last) < interval+checkInSlack {
+		if time.Since(last) < interval+engine.JavaSlack {
 			return live(t)
 		}
 		latest[t], watch = sum, max(watch, min(interval+time.Second, longestWatch))

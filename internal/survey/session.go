@@ -131,14 +131,8 @@ func (s *Session) queryWith(ctx context.Context, settings, query string, each fu
 	return dialect.ReadRows(rows, each)
 }
 
-var clocks = map[schema.Dialect]string{
-	schema.Postgres: "floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
-	schema.MySQL:    "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000)",
-	schema.SQLite:   "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
-}
-
 // Clock is the SQL for the database's time in epoch milliseconds.
-func (s *Session) Clock() string { return clocks[s.Dialect] }
+func (s *Session) Clock() string { return s.Dialect.Now() }
 
 // Now returns the database's time.
 func (s *Session) Now(ctx context.Context) (now time.Time, err error) {

@@ -22,7 +22,7 @@ func (r *run) audit(ctx context.Context) error {
 	}
 	out := journal.NewTablesWriter(file)
 	triggers, fired := r.tables.Name(schema.Triggers), r.tables.Name(schema.FiredTriggers)
-	const recoveryData = "CASE WHEN t.TRIGGER_GROUP = 'RECOVERING_JOBS' THEN t.JOB_DATA END"
+	const recoveryData = "CASE WHEN t.TRIGGER_GROUP = '" + store.RecoveryGroup + "' THEN t.JOB_DATA END"
 	err = errors.Join(
 		r.dump(ctx, out, journal.TriggerRow,
 			"SELECT TRIGGER_NAME, TRIGGER_GROUP, NEXT_FIRE_TIME, TRIGGER_STATE, '', "+recoveryData+" FROM "+triggers+" t"),

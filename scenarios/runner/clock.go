@@ -36,7 +36,7 @@ func (r *run) sampleClock() *clockSampler {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &clockSampler{db: r.db, dialect: r.tables.Dialect, local: r.tables.Dialect == schema.SQLite || r.record.Habits.OwnClock, cancel: cancel}
 	s.done.Go(func() {
-		for ; ctx.Err() == nil; _ = sleepUntil(ctx, journal.Now()+sampleEvery) {
+		for ; ctx.Err() == nil; _ = journal.SleepUntil(ctx, journal.Now()+sampleEvery) {
 			if sample, err := s.read(ctx); err == nil {
 				s.samples = append(s.samples, sample)
 			}

@@ -59,7 +59,7 @@ func (r *run) drive(ctx context.Context) error {
 // makeCalls sends each API call at its time, however the earlier ones fare.
 func (r *run) makeCalls(ctx context.Context) error {
 	for call := range r.plan.Calls() {
-		if err := sleepUntil(ctx, r.record.Began+call.At); err != nil {
+		if err := journal.SleepUntil(ctx, r.record.Began+call.At); err != nil {
 			return err
 		}
 		if err := r.call(ctx, call); err != nil {
@@ -74,7 +74,7 @@ func (r *run) call(ctx context.Context, call loadgen.Call) error {
 	r.calls++
 	command := node.CallCommand(r.calls, call, r.plan)
 	for !r.nodes.Call(command) {
-		if err := sleepUntil(ctx, journal.Now()+drainPoll); err != nil {
+		if err := journal.SleepUntil(ctx, journal.Now()+drainPoll); err != nil {
 			return err
 		}
 	}
@@ -97,7 +97,7 @@ func (r *run) drain(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := sleepUntil(ctx, journal.Now()+drainPoll); err != nil {
+		if err := journal.SleepUntil(ctx, journal.Now()+drainPoll); err != nil {
 			return err
 		}
 	}
@@ -139,7 +139,7 @@ func (r *run) stopNodes(ctx context.Context) error {
 
 func (r *run) showProgress(ctx context.Context) {
 	defer r.Progress.Done()
-	for sleepUntil(ctx, max(journal.Now(), r.record.Began)+progressEvery) == nil {
+	for journal.SleepUntil(ctx, max(journal.Now(), r.record.Began)+progressEvery) == nil {
 		var starts int64
 		up := 0
 		for number := 1; number <= r.nodes.Count(); number++ {
@@ -156,12 +156,4 @@ func (r *run) showProgress(ctx context.Context) {
 		}
 		r.Progress.Advance(elapsed, r.scenario.Duration, detail)
 	}
-}
-
-func sleepUntil(ctx context.Context, moment time.Duration) error {
-	select {
-	case <-time.After(moment - journal.Now()):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }

@@ -14,7 +14,7 @@ const memoryEvery = 250 * time.Millisecond
 
 // sampleResources lasts as long as the load, and records what the nodes and the harness used meanwhile.
 func (r *run) sampleResources(ctx context.Context) error {
-	if err := sleepUntil(ctx, r.record.Began); err != nil {
+	if err := journal.SleepUntil(ctx, r.record.Began); err != nil {
 		return err
 	}
 	used := &r.record.Resources
@@ -23,7 +23,7 @@ func (r *run) sampleResources(ctx context.Context) error {
 		end := r.record.Began + r.scenario.Duration*time.Duration(tenth+1)/10
 		var most uint64
 		for sampled := false; !sampled || journal.Now() < end; sampled = true {
-			if err := sleepUntil(ctx, min(journal.Now()+memoryEvery, end)); err != nil {
+			if err := journal.SleepUntil(ctx, min(journal.Now()+memoryEvery, end)); err != nil {
 				return err
 			}
 			most = max(most, r.nodes.MostMemory())

@@ -24,14 +24,14 @@ var lockWaitQueries = map[schema.Dialect]string{
 
 // sampleUsage measures the last three quarters of the load, when the nodes have warmed up.
 func (r *run) sampleUsage(ctx context.Context) (usage result.Usage) {
-	if sleepUntil(ctx, r.record.Began+r.scenario.Duration/4) != nil {
+	if journal.SleepUntil(ctx, r.record.Began+r.scenario.Duration/4) != nil {
 		return usage
 	}
 	from, before := journal.Now(), processor.Read()
 	_, claimedBefore := r.activity()
 	var samples, busy, lockSamples float64
 	var locks result.Locks
-	for journal.Now()+usageEvery < r.record.Began+r.scenario.Duration && sleepUntil(ctx, journal.Now()+usageEvery) == nil {
+	for journal.Now()+usageEvery < r.record.Began+r.scenario.Duration && journal.SleepUntil(ctx, journal.Now()+usageEvery) == nil {
 		inFlight, _ := r.activity()
 		samples, busy = samples+1, busy+inFlight
 		if waiting, ok := r.lockWaits(ctx); ok {

@@ -29,7 +29,7 @@ func (r *run) watchDatabase(ctx context.Context) error {
 			patience = max(patience, 2*goneAfter+cmp.Or(fault.For, r.scenario.Duration))
 		}
 	}
-	for heard := journal.Now(); sleepUntil(ctx, journal.Now()+watchEvery) == nil; {
+	for heard := journal.Now(); journal.SleepUntil(ctx, journal.Now()+watchEvery) == nil; {
 		limited, cancel := context.WithTimeout(ctx, watchTimeout)
 		err := r.tables.Ping(limited)
 		cancel()

@@ -18,10 +18,7 @@ import (
 // text implements [dialect.SQL].
 type text struct{ live *schema.Live }
 
-// Now avoids UNIX_TIMESTAMP, which is ambiguous in the session zone's repeated hour.
-func (text) Now() string {
-	return "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6)) DIV 1000)"
-}
+func (text) Now() string { return schema.MySQL.Now() }
 
 // A tag is a pair of named locks, which any account can look up, on either server.
 func lockName(tag dialect.Tag, connection string) string {

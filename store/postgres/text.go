@@ -16,10 +16,7 @@ import (
 // text implements [dialect.SQL].
 type text struct{ live *schema.Live }
 
-// Now is a subquery so that it can bound an index scan. now() would be the start of the transaction.
-func (text) Now() string {
-	return "(SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint)"
-}
+func (text) Now() string { return schema.Postgres.Now() }
 
 func applicationName(tag dialect.Tag) string {
 	if tag.Number == 0 {

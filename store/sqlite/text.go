@@ -9,6 +9,7 @@ import (
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
+	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store/dialect"
 	"github.com/qbench/qbench/store/internal/sqlconn"
 )
@@ -17,7 +18,7 @@ import (
 // and no session that another process could end.
 type text struct{}
 
-func (text) Now() string { return "(SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER))" }
+func (text) Now() string { return schema.SQLite.Now() }
 
 func (text) Begin(dialect.Tag) []*dialect.Statement {
 	return []*dialect.Statement{{Name: "begin", SQL: "BEGIN IMMEDIATE"}}

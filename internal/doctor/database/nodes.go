@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// checkInSlack is what Quartz adds to a node's interval before it gives the node up.
-	checkInSlack = 7500 * time.Millisecond
 	// skewTolerance covers the time from reading a clock to committing, and from there to our reading the row.
 	skewTolerance = 2 * time.Second
 	// longestWatch is just above the default interval.
@@ -33,7 +31,7 @@ type node struct {
 
 func (n *node) isGo() bool { return strings.HasPrefix(n.id, engine.InstanceMarker) }
 
-func (n *node) dead() bool { return !n.moved && n.age > n.interval+checkInSlack }
+func (n *node) dead() bool { return !n.moved && n.age > n.interval+engine.JavaSlack }
 
 // doubtful is set for a check-in that is late, or else written by a clock that is behind.
 func (n *node) doubtful() bool { return !n.moved && !n.isGo() && n.age > n.interval+skewTolerance }
@@ -124,7 +122,7 @@ func checkDeadNodes(s *tableSet) (findings []doctor.Finding, err error) {
 		severity, outlook, advice := doctor.Warning, "No node is alive to recover it.", "Start a node: it recovers these fires."
 		switch {
 		case s.liveNodes(n.scheduler) == 0:
-		case n.age < 3*(n.interval+checkInSlack):
+		case n.age < 3*(n.interval+engine.JavaSlack):
 			severity, outlook, advice = doctor.Info, "A peer should recover it within seconds.", "Look again in a minute."
 		default:
 			severity, outlook, advice = errorIf(held > 0), "Its live peers have not recovered it.", "Read the peers' logs for the error that stops ClusterManager."
@@ -161,7 +159,7 @@ func checkSkew(s *tableSet) (findings []doctor.Finding, err error) {
 		default:
 			continue
 		}
-		findings = append(findings, say(errorIf(n.age.Abs() > checkInSlack), n.id, "The clock of this node of scheduler %q is %s.", n.scheduler, how).
+		findings = append(findings, say(errorIf(n.age.Abs() > engine.JavaSlack), n.id, "The clock of this node of scheduler %q is %s.", n.scheduler, how).
 			advise("Synchronise the clocks of all nodes, and the database's, with NTP."))
 	}
 	return findings, err
