@@ -41,11 +41,16 @@ func (c *fakeClock) set(offset time.Duration) error {
 	return c.workspace.write(offsetFile, faketime.Offset(offset))
 }
 
-func (c *fakeClock) environment() []string {
+func (c *fakeClock) environment(forks bool) []string {
 	if c == nil {
 		return nil
 	}
-	return c.library.Environment(c.workspace.path(offsetFile))
+	variables := c.library.Environment(c.workspace.path(offsetFile))
+	if forks {
+		// Each process has its own cache, so they would take a step up to a second apart, and the server would have no one clock.
+		variables = append(variables, "FAKETIME_NO_CACHE=1")
+	}
+	return variables
 }
 
 // guard sees to it that the library's files for a server process go, even if this program is killed.

@@ -60,3 +60,18 @@ func TestStepClock(t *testing.T) {
 		})
 	}
 }
+
+func TestAllConnectionsTakeAStepAtOnce(t *testing.T) {
+	withoutDocker(t)
+	s := start(t, server.Options{DB: server.Postgres, SteppableClock: true})
+	testdb.Need(t, "libfaketime", s.CanStepClock())
+	db := open(t, s.URL())
+	for hours := range 5 {
+		must(t, s.StepClock(time.Duration(hours)*time.Hour))
+		var now time.Time
+		must(t, db.QueryRow("SELECT clock_timestamp()").Scan(&now))
+		if ahead := time.Until(now).Round(time.Hour); ahead != time.Duration(hours)*time.Hour {
+			t.Fatalf("just after a step to %d hours, a busy connection is %v ahead", hours, ahead)
+		}
+	}
+}

@@ -17,6 +17,8 @@ type launch struct {
 	command func(port string, flags []string) []string
 	// quit is set for a server that needs SIGQUIT to give back what it holds outside its folder.
 	quit bool
+	// forks is set for a server that has a process for each connection.
+	forks bool
 	// beforeKill, if set, ends what SIGKILL to the main process would leave behind.
 	beforeKill func(ctx context.Context, main *process) error
 }
@@ -59,7 +61,7 @@ func (h *installed) start(context.Context) error {
 	if err := h.stop(); err != nil {
 		return err
 	}
-	main, err := h.workspace.spawn(h.command, h.clock.environment())
+	main, err := h.workspace.spawn(h.command, h.clock.environment(h.launch.forks))
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func initialisePostgres(ctx context.Context, w workspace, executable, password s
 			return slices.Concat([]string{executable, "-D", data}, flags,
 				[]string{"--listen_addresses=" + loopback, "--port=" + port, "--unix_socket_directories="})
 		},
-		quit: true,
+		quit: true, forks: true,
 		beforeKill: func(ctx context.Context, postmaster *process) error {
 			return errors.Join(killBackends(ctx, postmaster), removeSegment(data))
 		},
