@@ -131,10 +131,13 @@ func conclude(answer *result.Capacity, failure error) {
 	add := func(verdict result.Verdict, format string, args ...any) {
 		verdicts, answer.Reasons = append(verdicts, result.Run{Verdict: verdict}), append(answer.Reasons, fmt.Sprintf(format, args...))
 	}
+	unmet := answer.Need != nil && answer.Need.SmallestWithNodeLost == ""
 	for _, c := range answer.Configurations {
 		for i, p := range c.Probes {
 			if p.Verdict == result.Violated {
 				add(result.Violated, "Probe %d of %s broke a promise. %s", i+1, c.Name, p.Reasons[0])
+			} else if unmet && p.Stage == result.NodeLost && p.Verdict == result.Inconclusive {
+				add(result.Inconclusive, "Probe %d of %s, with one node lost, showed nothing. %s", i+1, c.Name, p.Reasons[0])
 			}
 		}
 		if last := c.Probes[len(c.Probes)-1]; c.MaxFiresPerSecond == 0 && failure == nil {
@@ -148,7 +151,7 @@ func conclude(answer *result.Capacity, failure error) {
 	if failure != nil {
 		add(result.Inconclusive, "The search did not finish: %v.", strings.TrimSuffix(failure.Error(), "."))
 	}
-	if need := answer.Need; need != nil && need.SmallestWithNodeLost == "" {
+	if unmet {
 		add(result.ThresholdMissed, "No configuration was shown to carry the need with one node lost.")
 	}
 	answer.Verdict = result.Summarize(verdicts).Verdict

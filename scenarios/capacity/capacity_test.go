@@ -191,6 +191,23 @@ func TestBurstsAndNeeds(t *testing.T) {
 	}
 }
 
+func TestANeedIsNotRoundedDown(t *testing.T) {
+	// Each trigger makes 100 fires a second, which is all that one node carries.
+	s := mustStudy(t, "duration: 5s\ncluster: {nodes: 2}\nload: [{type: simple, triggers: 1, every: 10ms}]")[0]
+	onPaper(s)
+	for rate, want := range map[float64]bool{100: true, 140: false} {
+		if got, err := s.survives(t.Context(), rate); got != want || err != nil {
+			t.Errorf("one node carries %v a second: %v, %v", rate, got, err)
+		}
+	}
+}
+
+func TestABacklogFailsASavedScenario(t *testing.T) {
+	if s, _ := mustStudy(t, plainLoad+"saturate: true")[0].mix.at(150, time.Second, nil); s.Saturate {
+		t.Error("it is still meant to saturate, so its backlog would pass")
+	}
+}
+
 func TestVerdict(t *testing.T) {
 	found := func(rate float64, verdicts ...result.Verdict) (c result.Configuration) {
 		for _, verdict := range verdicts {
@@ -200,6 +217,8 @@ func TestVerdict(t *testing.T) {
 		return c
 	}
 	good := found(50, result.Inconclusive, result.ThresholdMissed, result.Pass)
+	unproven := found(40, result.Pass, result.Inconclusive)
+	unproven.Probes[1].Stage = result.NodeLost
 	for name, c := range map[string]struct {
 		other   result.Configuration
 		need    *result.Need
@@ -212,6 +231,8 @@ func TestVerdict(t *testing.T) {
 		"nothing is shown":         {other: found(0, result.Inconclusive), want: result.Inconclusive},
 		"cut short":                {other: good, failure: errGone, want: result.Inconclusive},
 		"only with every node":     {other: good, need: &result.Need{Smallest: "go"}, want: result.ThresholdMissed},
+		"untried with a node lost": {other: unproven, need: &result.Need{Smallest: "go"}, want: result.Inconclusive},
+		"shown on another":         {other: unproven, need: &result.Need{Smallest: "go", SmallestWithNodeLost: "go"}, want: result.Pass},
 	} {
 		answer := result.Capacity{Configurations: []result.Configuration{c.other, good}, Need: c.need}
 		if conclude(&answer, c.failure); answer.Verdict != c.want || answer.MaxFiresPerSecond != 50 || (len(answer.Reasons) == 0) != (c.want == result.Pass) {

@@ -146,6 +146,16 @@ func (m *mix) at(wanted float64, length time.Duration, goal Goal) (s *scenarios.
 	return s, rate
 }
 
+// reaching returns what to ask of at, so that its whole triggers make no less than rate.
+func (m *mix) reaching(rate float64) (wanted float64) {
+	const step, rounding = 1.001, 1e-9
+	for wanted = rate; ; wanted *= step {
+		if _, made := m.at(wanted, 0, nil); made >= rate*(1-rounding) {
+			return wanted
+		}
+	}
+}
+
 // burst returns a scenario in which the mix's jobs are all due at its start, on a cluster that has nothing else to do.
 func (m *mix) burst(wanted float64, length time.Duration, goal Goal) (s *scenarios.Scenario, size float64) {
 	s = m.variant(goal)
@@ -168,6 +178,7 @@ func (m *mix) burst(wanted float64, length time.Duration, goal Goal) (s *scenari
 func (m *mix) variant(goal Goal) *scenarios.Scenario {
 	s := *m.Scenario
 	s.Load, s.Limits, s.Adaptation = nil, scenarios.Limits(goal), ""
+	s.Saturate = false // A backlog is what fails a rate.
 	return &s
 }
 

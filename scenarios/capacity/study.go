@@ -92,7 +92,6 @@ func (s *study) tryRate(ctx context.Context, m *mix, stage result.Stage, wanted 
 
 // run gives the backlog only so much time after the load.
 func (s *study) run(ctx context.Context, scenario *scenarios.Scenario, patience time.Duration, t trial) (result.Probe, result.Run, error) {
-	scenario.Saturate = false // A backlog is what fails a trial.
 	scenario.Drain = patience + time.Second + s.mix.longest
 	p, run, err := s.probe(ctx, scenario, t)
 	s.Probes = append(s.Probes, p)
@@ -166,6 +165,6 @@ func (s *study) survives(ctx context.Context, rate float64) (bool, error) {
 	scenario.Cluster.Nodes--
 	m.Scenario = &scenario
 	length := confirmFactor * s.length
-	p, _, err := s.tryRate(ctx, &m, result.NodeLost, max(rate, fewestFires/s.length.Seconds()), length)
+	p, _, err := s.tryRate(ctx, &m, result.NodeLost, m.reaching(max(rate, fewestFires/s.length.Seconds())), length)
 	return p.Verdict == result.Pass && err == nil, err
 }
