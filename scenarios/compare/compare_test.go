@@ -150,6 +150,24 @@ func TestScenariosMustBeTheSame(t *testing.T) {
 	}
 }
 
+func TestAChangeToQuartzsSettingsIsJudged(t *testing.T) {
+	for _, c := range []struct {
+		engine, cluster string
+		want            result.Verdict
+	}{
+		{"quartz", "nodes: 3, workers: 2, locking: row-lock", compare.Regression},
+		{"quartz", "nodes: 2", result.Inconclusive},
+		{"go", "nodes: 3, workers: 2", result.Inconclusive},
+	} {
+		side := func(scenario string, slowness float64) string {
+			return save(t, t.TempDir(), scenario, each(repeats("a", 5, slowness), func(_ int, r *result.Run) { r.Engine = c.engine }))
+		}
+		if got, text := judge(t, side(definition, 1), side(strings.Replace(definition, "nodes: 3", c.cluster, 1), 2)); got.Verdict != c.want {
+			t.Errorf("%s with %s: want %s, got %s", c.engine, c.cluster, c.want, text)
+		}
+	}
+}
+
 func TestEnvironmentsThatDifferAreListedOnce(t *testing.T) {
 	side := func(version, fsync string, roundTrip float64, indexes ...string) string {
 		return save(t, t.TempDir(), definition, each(append(repeats("a", 6, 1), repeats("b", 6, 1)...), func(i int, r *result.Run) {

@@ -69,6 +69,9 @@ func Load(dir string) (Side, error) {
 			}
 			run := Run{Run: saved, Dir: filepath.Join(suite, saved.Folder)}
 			run.definition, run.unreadable = readDefinition(filepath.Join(run.Dir, scenarios.SavedFile))
+			for _, key := range configuredKeys[run.Engine] {
+				delete(run.definition, key)
+			}
 			side.Runs = append(side.Runs, run)
 		}
 	}
@@ -83,6 +86,12 @@ func HoldsResults(dir string) bool {
 
 // incidentalKeys leave the experiment the same. Faults that a seed draws are saved written out.
 var incidentalKeys = []string{"description", "seed", "thresholds"}
+
+// configuredKeys are, by engine, the keys that its own configuration files fill in. A change to those files is what is
+// being judged, so it makes no other scenario. The environment lists it.
+var configuredKeys = map[string][]string{
+	"quartz": {"cluster.workers", "cluster.batch", "cluster.locking", "cluster.lease", "cluster.misfire_threshold"},
+}
 
 // readDefinition knows nothing of the keys, so it also reads the scenarios of other versions.
 func readDefinition(path string) (map[string]string, error) {
