@@ -1,7 +1,6 @@
 package quartz
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -46,6 +45,9 @@ const (
 // numberDefaults are Quartz's own, for the numbers that a run depends on. Its thread count has none.
 var numberDefaults = map[string]string{threadsKey: "", checkinKey: "7500", misfireKey: "60000", batchKey: "1", windowKey: "0", retryKey: "15000"}
 
+// leastNumbers has those of them that may not be 0.
+var leastNumbers = map[string]int{threadsKey: 1, misfireKey: 1}
+
 // Engine is an installed Quartz with its configuration.
 type Engine struct {
 	install *Install
@@ -75,9 +77,14 @@ func New(install *Install, files []string, options quartzconfig.Options) (*Engin
 		e.config.Notes = append(e.config.Notes, "The scheduler's name in the run is qbench's own.")
 	}
 	for _, key := range slices.Sorted(maps.Keys(numberDefaults)) {
-		number, err := strconv.Atoi(cmp.Or(e.config.Properties[key], numberDefaults[key]))
-		if err != nil || number < 0 {
-			return nil, fmt.Errorf("%s: %s must be set to a whole number, or Quartz does not start", strings.Join(files, ", "), key)
+		text, given := e.config.Properties[key]
+		// Only the scheduler's own keys have a default for no text.
+		if !given || text == "" && strings.HasPrefix(key, "org.quartz.scheduler.") {
+			text = numberDefaults[key]
+		}
+		number, err := strconv.Atoi(text)
+		if least := leastNumbers[key]; err != nil || number < least {
+			return nil, fmt.Errorf("%s: %s must be set to a whole number of %d or more, or Quartz does not start", strings.Join(files, ", "), key, least)
 		}
 		e.numbers[key] = number
 	}

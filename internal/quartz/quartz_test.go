@@ -128,6 +128,20 @@ spring.quartz.properties.org.quartz.scheduler.instanceId=fixed
 spring.quartz.properties.org.quartz.scheduler.batchTriggerAcquisitionFireAheadTimeWindow=500
 `
 
+// The run sets these keys itself, so a value with which Quartz does not start would go unseen.
+func TestNumbersThatStopQuartzAreRefused(t *testing.T) {
+	const accepted = "libhikaricp-java" // What an empty install lacks next.
+	for line, want := range map[string]string{
+		checkinKey + "=": checkinKey, misfireKey + "=": misfireKey, misfireKey + "=0": misfireKey, threadsKey + "=0": threadsKey,
+		threadsKey + "=ten": threadsKey, batchKey + "=": accepted, windowKey + "=0": accepted,
+	} {
+		file := filepath.Join(t.TempDir(), "application.properties")
+		must(t, os.WriteFile(file, []byte(usersFile+"spring.quartz.properties."+line), 0o600))
+		_, err := New(&Install{}, []string{file}, quartzconfig.Options{})
+		wantIn(t, fmt.Sprint(err), want)
+	}
+}
+
 func TestUsersSettingsReachTheNodeAndTheChecker(t *testing.T) {
 	testdb.NeedQuartz(t)
 	file := filepath.Join(t.TempDir(), "application.properties")
