@@ -169,13 +169,37 @@ func TestLaterFileWins(t *testing.T) {
 	}
 }
 
+func inUTF16(text string) string {
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	return wide
+}
+
+func TestWhatJavaWouldMisreadIsReadWithANote(t *testing.T) {
+	want, err := forRun(t, files{"a.properties": plainFile})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for note, text := range (files{
+		"a.properties:1: org.quartz.jobStore.class follows a byte order mark": "\uFEFF" + plainFile, "a.properties is in UTF-16": inUTF16(plainFile),
+	}) {
+		got, err := forRun(t, files{"a.properties": text})
+		if err != nil || !strings.HasPrefix(got.Notes[0], note) {
+			t.Fatalf("got %q, %v; want %q", got.Notes, err, note)
+		}
+		if got.Notes = got.Notes[1:]; !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, want %v", note, got, want)
+		}
+	}
+}
+
 func TestUntidyFilesGiveTheSameRun(t *testing.T) {
 	for name, clean := range (files{"a.properties": plainFile, "a.yml": bootFile}) {
 		clean = "#\n" + clean
-		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-		untidy := []string{"\uFEFF" + clean, wide, strings.ReplaceAll(clean, "\n", "\r\n"), "# voilà\u00a0😀" + clean, strings.ReplaceAll(clean, "true\n", "true \t\n")}
+		untidy := []string{"\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "# voilà\u00a0😀" + clean, strings.ReplaceAll(clean, "true\n", "true \t\n")}
 		if name == "a.properties" {
 			untidy = append(untidy, "# d\xe9j\xe0 \x85"+clean)
+		} else {
+			untidy = append(untidy, inUTF16(clean))
 		}
 		want, err := forRun(t, files{name: clean})
 		if err != nil {

@@ -15,7 +15,7 @@ var envLine = regexp.MustCompile(`^(?:export\s+)?([A-Za-z_][\w.-]*)\s*=(?:\s*"((
 func ReadEnv(files []string) (map[string]string, error) {
 	env := map[string]string{}
 	for _, file := range files {
-		text, err := readText(file)
+		text, _, err := readText(file)
 		if err != nil {
 			return nil, err
 		}

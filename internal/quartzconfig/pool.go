@@ -60,7 +60,7 @@ func (b *builder) choosePool(store store) {
 	}
 	b.leaveOutAll(b.spring, springPoolPrefix, unusedPool)
 
-	p.Isolation = p.Properties["transactionIsolation"]
+	p.Isolation = strings.ToUpper(p.Properties["transactionIsolation"]) // HikariCP takes it in either case.
 	p.Properties["provider"], p.Properties["maxConnections"] = p.Provider, strconv.Itoa(p.Size)
 }
 

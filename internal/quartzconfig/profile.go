@@ -41,6 +41,9 @@ func (c *Config) activeEntries(sources []source, options Options) ([]entry, erro
 			return nil, err
 		}
 		for _, s := range append([]source{given}, siblings...) {
+			if s.misread != "" {
+				c.notes = append(c.notes, s.misread)
+			}
 			for _, d := range s.documents {
 				if active, err := c.applies(d, profiles, mentioned); err != nil {
 					return nil, err

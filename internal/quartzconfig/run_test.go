@@ -115,13 +115,14 @@ func TestRun(t *testing.T) {
 			files{"jobStore.txIsolationLevelReadCommitted": absent, "isolation": "TRANSACTION_READ_COMMITTED", "pool.transactionIsolation": "TRANSACTION_READ_COMMITTED"}, "isolation level"},
 		"Spring's HikariCP": {bootFile, "spring.datasource.hikari.maximum_pool_size=3\nspring.datasource.hikari.connection-timeout=250\nspring.datasource.hikari.minimumIdle=1\nspring.datasource.hikari.transaction-isolation=TRANSACTION_SERIALIZABLE\nspring.datasource.hikari.schema=shop",
 			files{"pool.maxConnections": "3", "pool.connectionTimeout": "250", "pool.idleTimeout": "600000", "isolation": "TRANSACTION_SERIALIZABLE", "pool.schema": absent}, "hikari.schema"},
-		"session limit":   {bootFile, "spring.datasource.hikari.connection-init-sql=SET lock_timeout = '2s'", files{"pool.connectionInitSql": "SET lock_timeout = '2s'"}, ""},
-		"search path":     {bootFile, "spring.datasource.hikari.connection-init-sql=SET search_path = shop", files{"pool.connectionInitSql": absent}, "connection-init-sql"},
-		"scheduler-name":  {bootFile, "spring.quartz.scheduler-name=a\ns.scheduler.instanceName=b", files{"scheduler.instanceName": "a"}, ""},
-		"old Spring Boot": {bootFile, "s.jobStore.class=" + txStore, files{"pool.provider": "hikaricp"}, "an older one is assumed"},
-		"misplaced key":   {bootFile, "spring.properties." + threads + "=3", files{"threadPool.threadCount": "10"}, "b.properties:1: spring.properties." + threads},
-		"unused profile":  {bootFile, "spring.profiles.active=Prod", nil, "No document or file is specific to the profile Prod"},
-		"other database":  {bootFile, "spring.datasource.url=jdbc:oracle:thin:shop/hunter2@db.invalid", nil, "another kind of database"},
+		"isolation's case": {bootFile, "spring.datasource.hikari.transaction-isolation=transaction_serializable", files{"isolation": "TRANSACTION_SERIALIZABLE"}, ""},
+		"session limit":    {bootFile, "spring.datasource.hikari.connection-init-sql=SET lock_timeout = '2s'", files{"pool.connectionInitSql": "SET lock_timeout = '2s'"}, ""},
+		"search path":      {bootFile, "spring.datasource.hikari.connection-init-sql=SET search_path = shop", files{"pool.connectionInitSql": absent}, "connection-init-sql"},
+		"scheduler-name":   {bootFile, "spring.quartz.scheduler-name=a\ns.scheduler.instanceName=b", files{"scheduler.instanceName": "a"}, ""},
+		"old Spring Boot":  {bootFile, "s.jobStore.class=" + txStore, files{"pool.provider": "hikaricp"}, "an older one is assumed"},
+		"misplaced key":    {bootFile, "spring.properties." + threads + "=3", files{"threadPool.threadCount": "10"}, "b.properties:1: spring.properties." + threads},
+		"unused profile":   {bootFile, "spring.profiles.active=Prod", nil, "No document or file is specific to the profile Prod"},
+		"other database":   {bootFile, "spring.datasource.url=jdbc:oracle:thin:shop/hunter2@db.invalid", nil, "another kind of database"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run, err := forRun(t, withLines(c.base, c.lines))

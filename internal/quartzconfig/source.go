@@ -33,10 +33,12 @@ type source struct {
 	path      string
 	spring    bool
 	documents []document
+	// misread is a sentence on what Java, unlike qbench, does not read in it.
+	misread string
 }
 
 func readSource(path string) (source, error) {
-	text, err := readText(path)
+	text, saved, err := readText(path)
 	if err != nil {
 		return source{}, err
 	}
@@ -49,9 +51,21 @@ func readSource(path string) (source, error) {
 	if s.documents, err = parseProperties(path, string(text)); err != nil {
 		return source{}, err
 	}
+	s.misread = misreadByJava(path, saved, s.documents[0])
 	s.spring = strings.HasPrefix(filepath.Base(path), "application") ||
 		slices.ContainsFunc(slices.Concat(s.documents...), func(e entry) bool { return strings.HasPrefix(relaxed(e.Key), "spring.") })
 	return s, nil
+}
+
+// misreadByJava is for a properties file, of which Java takes every byte for a character.
+func misreadByJava(path string, saved []byte, first document) string {
+	switch {
+	case bytes.IndexByte(saved, 0) >= 0:
+		return path + " is in UTF-16, in which Java finds none of its keys; it is read as if it were saved in UTF-8 without a byte order mark."
+	case bytes.HasPrefix(saved, []byte("\uFEFF")) && len(first) > 0 && first[0].Line == 1:
+		return first[0].Origin.String() + " follows a byte order mark, which Java takes as part of the key, so that it has no effect; it is read as if the file were saved without one."
+	}
+	return ""
 }
 
 // springExtensions are in the order in which Spring Boot lets one file override another.
@@ -65,25 +79,28 @@ func isYAML(path string) bool {
 // strayNoBreakSpace finds one around a key or its separator, as in text copied from a web page.
 var strayNoBreakSpace = regexp.MustCompile(`(?m)^[\w \t."\[\]-]*([=:][ \t]*)?\x{a0}`)
 
-func readText(path string) ([]byte, error) {
+// readText returns a file's text, decoded by any byte order mark, and its bytes as they are saved.
+func readText(path string) (text, saved []byte, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if saved, err = io.ReadAll(io.LimitReader(file, maxFileSize+1)); err == nil {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	}
 	switch {
 	case err != nil:
-		return nil, err
-	case len(text) > maxFileSize:
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a configuration file", path, maxFileSize>>20)
+		return nil, nil, err
+	case len(saved) > maxFileSize:
+		return nil, nil, fmt.Errorf("%s is larger than the limit of %d MiB for a configuration file", path, maxFileSize>>20)
 	case bytes.IndexByte(text, 0) >= 0:
-		return nil, fmt.Errorf("%s has NUL bytes: it is compressed, binary, or UTF-16 without a byte order mark", path)
+		return nil, nil, fmt.Errorf("%s has NUL bytes: it is compressed, binary, or UTF-16 without a byte order mark", path)
 	}
 	if at := strayNoBreakSpace.FindIndex(text); at != nil {
-		return nil, fmt.Errorf("%s:%d: a no-break space, which Java takes as part of the key or value; use a plain space", path, 1+bytes.Count(text[:at[1]], []byte("\n")))
+		return nil, nil, fmt.Errorf("%s:%d: a no-break space, which Java takes as part of the key or value; use a plain space", path, 1+bytes.Count(text[:at[1]], []byte("\n")))
 	}
-	return text, nil
+	return text, saved, nil
 }
 
 var documentSeparator = regexp.MustCompile(`^[#!]---\s*$`)
