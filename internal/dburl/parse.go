@@ -88,7 +88,8 @@ func parseServer(dialect schema.Dialect, text string, jdbc, mariadb bool) (URL, 
 	if err != nil {
 		return URL{}, err
 	}
-	options, err := parseOptions(location[3], jdbc)
+	// Of the Java drivers, only MariaDB's takes a + as it is.
+	options, err := parseOptions(location[3], jdbc && !mariadb)
 	if err != nil {
 		return URL{}, err
 	}
@@ -150,7 +151,7 @@ func parseHosts(text string) ([]string, error) {
 	return hosts, nil
 }
 
-func parseOptions(text string, jdbc bool) (map[string]string, error) {
+func parseOptions(text string, plusIsSpace bool) (map[string]string, error) {
 	options := map[string]string{}
 	for pair := range strings.SplitSeq(text, "&") {
 		key, value, found := strings.Cut(pair, "=")
@@ -161,7 +162,7 @@ func parseOptions(text string, jdbc bool) (map[string]string, error) {
 		if strings.Contains(value, "@") && !slices.Contains([]string{"user", "password"}, key) {
 			return nil, errors.New("an @ after a ? is ambiguous: write ? in a password as %3F, and @ in an option as %40")
 		}
-		if jdbc {
+		if plusIsSpace {
 			value = strings.ReplaceAll(value, "+", " ")
 		}
 		options[key] = unescape(value)

@@ -45,6 +45,7 @@ func TestForms(t *testing.T) {
 		"jdbc:mysql://h:3306/db?useSSL=false&serverTimezone=UTC&autoReconnect=true": "tcp(h:3306)/db?tls=false",
 		"jdbc:mysql:///db?connectTimeout=2000&sslMode=REQUIRED":                     "tcp(localhost:3306)/db?timeout=2s&tls=skip-verify",
 		"jdbc:mysql:replication://a:1,b:2/db?verifyServerCertificate=true":          "tcp(a:1)/db?tls=true",
+		"jdbc:mariadb://h/db?user=u&password=a+b&useSSL=false":                      "u:a+b@tcp(h:3306)/db?tls=false",
 		"jdbc:mariadb:sequential://a,b/db?user=u&password=p&sslMode=verify-full":    "u:p@tcp(a:3306)/db?tls=true",
 
 		"sqlite:/data/a?b.db":         "/data/a?b.db",
