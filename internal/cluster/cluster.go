@@ -244,6 +244,17 @@ func (c *Cluster) Status(number int) (status chaos.Status) {
 	return status
 }
 
+// LastWords quotes the end of a node's latest log.
+func (c *Cluster) LastWords(number int) string {
+	c.mu.Lock()
+	p := c.slots[number-1].latest()
+	c.mu.Unlock()
+	if p == nil {
+		return "it has no process"
+	}
+	return p.lastWords()
+}
+
 // MostMemory returns the resident bytes of the largest node that runs.
 func (c *Cluster) MostMemory() (most uint64) {
 	for number := 1; number <= c.Count(); number++ {

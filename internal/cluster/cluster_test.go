@@ -105,10 +105,10 @@ func TestCallsGoOnlyToNodesThatCanTakeThem(t *testing.T) {
 }
 
 func TestSilentNodeIsGivenUpWithItsLastWords(t *testing.T) {
-	c, _ := newCluster(t, 1, "echo trying >&2; echo too many connections >&2; cat >/dev/null")
+	c, _ := newCluster(t, 1, `printf 'trying\ntoo many connections\n\tat Pool.open\n' >&2; cat >/dev/null`)
 	_, err := c.launch(1)
 	must(t, err)
-	for len(verbs(t, c, "node-1.1")) < 2 {
+	for len(verbs(t, c, "node-1.1")) < 3 {
 		time.Sleep(pollEvery)
 	}
 	for _, err := range []error{c.Start(briefly(t), 1), c.Stop(briefly(t), 1)} {

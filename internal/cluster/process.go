@@ -164,12 +164,18 @@ func (p *process) freeze() error {
 	return os.ErrProcessDone
 }
 
-// lastWords returns the last line of the process's log.
+// lastWords returns the last line of the process's log, passing over the indented ones of a stack trace.
 func (p *process) lastWords() string {
 	log, _ := os.ReadFile(p.logPath) // The error at hand says enough without it.
 	log = bytes.TrimSpace(log)
 	if len(log) == 0 {
 		return "it logged nothing"
 	}
-	return fmt.Sprintf("%s ends with: %.1000s", filepath.Base(p.logPath), log[bytes.LastIndexByte(log, '\n')+1:])
+	var last []byte
+	for line := range bytes.Lines(log) {
+		if line[0] > ' ' || last == nil {
+			last = line
+		}
+	}
+	return fmt.Sprintf("%s ends with: %.1000s", filepath.Base(p.logPath), bytes.TrimSpace(last))
 }

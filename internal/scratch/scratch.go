@@ -97,10 +97,16 @@ func readBeat(ctx context.Context, db *sql.DB, run schema.Layout) (beat int64, e
 	return beat, err
 }
 
+// DropTime is how long Drop waits for the database.
+const DropTime = 20 * time.Second
+
 // Drop removes the tables, even when ctx has ended.
-func (t *Tables) Drop(ctx context.Context) error {
+func (t *Tables) Drop(ctx context.Context) error { return t.DropWithin(ctx, DropTime) }
+
+// DropWithin is Drop with another time limit.
+func (t *Tables) DropWithin(ctx context.Context, limit time.Duration) error {
 	t.stopBeating()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
 	if err := drop(ctx, t.db, t.Layout); err != nil {
 		return fmt.Errorf("drop the tables %s* (qbench clean can, later): %w", t.Prefix, err)

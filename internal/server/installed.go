@@ -44,7 +44,7 @@ func (s *Server) startInstalled(ctx context.Context, p product, executable, pass
 	if err != nil {
 		return err
 	}
-	s.origin = "throwaway, from installed programs"
+	s.origin, s.folder = "throwaway, from installed programs", w.dir
 	return s.bootInstalled(ctx, &installed{workspace: w, launch: l, command: l.command(port, flags), clock: s.clock})
 }
 

@@ -45,6 +45,7 @@ type Server struct {
 	kind      string
 	origin    string
 	throwaway bool
+	folder    string
 	host      host       // nil if the server is not ours to crash
 	clock     *fakeClock // nil if the clock cannot be stepped, for the reason in noClock
 	noClock   error
@@ -130,6 +131,9 @@ func (s *Server) attach(ctx context.Context, text string) (err error) {
 		return fmt.Errorf("cannot connect to %s: %w", s.url, err)
 	}
 	s.kind, s.origin = kindOf(s.url, version), s.url.String()
+	if s.kind == SQLite {
+		s.folder = filepath.Dir(s.url.Database())
+	}
 	return nil
 }
 
@@ -148,6 +152,21 @@ func (s *Server) Kind() string { return s.kind }
 
 // Throwaway reports whether Start made the server, so that nobody else has data in it.
 func (s *Server) Throwaway() bool { return s.throwaway }
+
+// Folder returns where on this machine the database keeps its files, or "" if that is not known.
+func (s *Server) Folder() string { return s.folder }
+
+// Failure returns the last words of a throwaway server that has ended by itself, and otherwise nil.
+func (s *Server) Failure(ctx context.Context) error {
+	if !s.mu.TryLock() { // A crash or a restart is under way.
+		return nil
+	}
+	defer s.mu.Unlock()
+	if s.host == nil || s.crashed || s.closed {
+		return nil
+	}
+	return s.host.failure(ctx)
+}
 
 func (s *Server) onClose(cleanup func() error) { s.cleanups = append(s.cleanups, cleanup) }
 

@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -91,6 +93,24 @@ func checkDurableAndPrivate(t *testing.T, s *server.Server, kind string) {
 		t.Errorf("by URL it is described as %+v, %v", description, err)
 	}
 	must(t, attached.Close())
+}
+
+func TestFailureIsAnEndThatNobodyAskedFor(t *testing.T) {
+	withoutDocker(t)
+	s := start(t, server.Options{DB: server.Postgres})
+	must(t, errors.Join(s.Failure(t.Context()), s.Crash(t.Context()), s.Failure(t.Context()), s.Restart(t.Context()), s.Failure(t.Context())))
+
+	lock, err := os.ReadFile(filepath.Join(s.Folder(), "data", "postmaster.pid"))
+	must(t, err)
+	pid, err := strconv.Atoi(strings.Fields(string(lock))[0])
+	must(t, err)
+	must(t, syscall.Kill(pid, syscall.SIGQUIT))
+	eventually(t, func() error {
+		if s.Failure(t.Context()) == nil {
+			return errors.New("the end of the server went unnoticed")
+		}
+		return nil
+	})
 }
 
 func checkCommitsSurviveCrashes(t *testing.T, s *server.Server) {

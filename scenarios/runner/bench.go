@@ -81,14 +81,17 @@ func Run(ctx context.Context, suite []*scenarios.Scenario, options Options) (sum
 			b.Progress.Say(fmt.Sprintf("[%d/%d] %s", i+1, len(runs), r.title()))
 			failure = r.execute(ctx)
 		}
-		checked := checkFolder(context.WithoutCancel(ctx), b.out.Path(), r.folder)
+		checked := r.check(ctx)
 		if r.began() {
 			b.Progress.Say("  " + string(checked.Verdict))
 		}
 		results = append(results, checked)
 	}
 	summary = result.Summarize(results)
-	return summary, errors.Join(failure, reports.Write(b.out, summary))
+	if err = reports.Write(b.out, summary); isOutOfSpace(err) { // Each file would say so again.
+		err = fmt.Errorf("the reports in %s are incomplete, because %w", b.out.Path(), errDiskFull)
+	}
+	return summary, errors.Join(failure, err)
 }
 
 func (b *bench) connect(ctx context.Context) (err error) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/qbench/qbench/chaos"
@@ -42,6 +43,8 @@ type run struct {
 	calls   int64
 	// usage is measured unless it is nil.
 	usage *result.Usage
+	// unsaved has the problems of a run whose record could not be saved.
+	unsaved []string
 }
 
 func (b *bench) newRun(s *scenarios.Scenario, position int, folder string) *run {
@@ -91,14 +94,25 @@ func (r *run) execute(ctx context.Context) error {
 		r.record.Problems, err = []string{"The run was interrupted."}, nil
 	case err != nil:
 		r.record.Problems = append(r.record.Problems, sentence(err))
-		if r.began() && !errors.Is(err, ErrDatabaseGone) {
+		if r.began() && !errors.Is(err, ErrDatabaseGone) && !errors.Is(err, errDiskFull) {
 			err = nil
 		}
 	}
 	if err != nil {
 		err = fmt.Errorf("%s: %w", r.scenario.Name, err)
 	}
-	return errors.Join(err, r.save())
+	saveErr := r.save()
+	if saveErr != nil {
+		r.unsaved = slices.Concat(r.record.Problems, []string{sentence(saveErr)})
+	}
+	return cmp.Or(err, saveErr)
+}
+
+// check judges the saved evidence, also after an interruption.
+func (r *run) check(ctx context.Context) result.Run {
+	checked := checkFolder(context.WithoutCancel(ctx), r.out.Path(), r.folder)
+	checked.Reasons = slices.Insert(checked.Reasons, 0, r.unsaved...)
+	return checked
 }
 
 func (r *run) withDatabase(ctx context.Context) (err error) {
@@ -128,7 +142,11 @@ func (r *run) withDatabase(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() {
-		if dropErr := r.tables.Drop(ctx); dropErr != nil && !r.server.Throwaway() {
+		patience := scratch.DropTime
+		if errors.Is(err, ErrDatabaseGone) {
+			patience = lastDrop
+		}
+		if dropErr := r.tables.DropWithin(ctx, patience); dropErr != nil && !r.server.Throwaway() {
 			r.Progress.Say("  " + dropErr.Error())
 		}
 	}()
@@ -155,6 +173,7 @@ func (r *run) withNodes(ctx context.Context, launchers []cluster.Launcher) (err 
 	ctx, abort := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() { abort(r.watchDatabase(ctx)) })
+	watching.Go(func() { abort(r.watchDisks(ctx)) })
 	defer watching.Wait()
 	defer abort(nil)
 	r.nodes = cluster.New(cluster.Options{Launchers: launchers, Out: r.out, Folder: r.folder, Crashed: abort})
@@ -163,6 +182,7 @@ func (r *run) withNodes(ctx context.Context, launchers []cluster.Launcher) (err 
 		if cause := context.Cause(ctx); cause != nil && err != nil {
 			err = cause
 		}
+		err = cmp.Or(r.fullDisk(), err) // What it does to a node or the server may have come first.
 		var sealErr error
 		r.record.Processes, sealErr = r.nodes.Close()
 		r.record.Clock = r.clock.stop()

@@ -54,7 +54,7 @@ func (s *Session) run(ctx context.Context, scenario *scenarios.Scenario, folder 
 	if err == nil {
 		err = r.execute(ctx)
 	}
-	return checkFolder(context.WithoutCancel(ctx), s.bench.out.Path(), folder), err
+	return r.check(ctx), err
 }
 
 // Close gives up the server and the folder.

@@ -15,26 +15,35 @@ const (
 	watchTimeout = 2 * time.Second
 	// goneAfter is how long the database may be silent, beyond what a fault plans.
 	goneAfter = 15 * time.Second
+	// lastDrop is how long a database that is gone is still asked to drop the run's tables.
+	lastDrop = 2 * time.Second
 )
 
 // ErrDatabaseGone ends a suite whose database, or whose tables in it, vanished under a run.
 var ErrDatabaseGone = errors.New("the database stopped answering")
 
-// watchDatabase returns when ctx ends, or with ErrDatabaseGone. It asks for the run's own tables,
-// as a server goes on answering after they have been dropped.
-func (r *run) watchDatabase(ctx context.Context) error {
+func (r *run) patience() time.Duration {
 	patience := goneAfter
 	for _, fault := range r.scenario.Faults {
 		if fault.Fault == "db-crash" {
 			patience = max(patience, 2*goneAfter+cmp.Or(fault.For, r.scenario.Duration))
 		}
 	}
+	return patience
+}
+
+// watchDatabase returns when ctx ends, or with ErrDatabaseGone. It asks for the run's own tables,
+// as a server goes on answering after they have been dropped.
+func (r *run) watchDatabase(ctx context.Context) error {
+	patience := r.patience()
 	for heard := journal.Now(); sleepUntil(ctx, journal.Now()+watchEvery) == nil; {
 		limited, cancel := context.WithTimeout(ctx, watchTimeout)
 		err := r.tables.Ping(limited)
 		cancel()
 		if err == nil {
 			heard = journal.Now()
+		} else if ended := r.server.Failure(ctx); ended != nil {
+			return fmt.Errorf("%w: %w", ErrDatabaseGone, ended)
 		} else if journal.Now()-heard > patience {
 			return fmt.Errorf("%w for %v: %w", ErrDatabaseGone, patience, err)
 		}
