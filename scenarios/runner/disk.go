@@ -21,7 +21,7 @@ func isOutOfSpace(err error) bool {
 
 // watchDisks returns when ctx ends, or with errDiskFull. On a full disk, neither a node nor a server can log why it fails.
 func (r *run) watchDisks(ctx context.Context) error {
-	for sleepUntil(ctx, journal.Now()+diskEvery) == nil {
+	for journal.SleepUntil(ctx, journal.Now()+diskEvery) == nil {
 		if err := r.fullDisk(); err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 // watchClaims lasts as long as the load. It fails if the database answers but refuses every claim, as it does when its own disk is full.
 func (r *run) watchClaims(ctx context.Context) error {
 	streak := refusals{faults: r.scenario.Faults, duration: r.scenario.Duration, patience: r.patience()}
-	for journal.Now()+watchEvery < r.record.Began+r.scenario.Duration && sleepUntil(ctx, journal.Now()+watchEvery) == nil {
+	for journal.Now()+watchEvery < r.record.Began+r.scenario.Duration && journal.SleepUntil(ctx, journal.Now()+watchEvery) == nil {
 		var good, failed int64
 		witness := 1
 		for number := 1; number <= r.nodes.Count(); number++ {

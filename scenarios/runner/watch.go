@@ -36,7 +36,7 @@ func (r *run) patience() time.Duration {
 // as a server goes on answering after they have been dropped.
 func (r *run) watchDatabase(ctx context.Context) error {
 	patience := r.patience()
-	for heard := journal.Now(); sleepUntil(ctx, journal.Now()+watchEvery) == nil; {
+	for heard := journal.Now(); journal.SleepUntil(ctx, journal.Now()+watchEvery) == nil; {
 		limited, cancel := context.WithTimeout(ctx, watchTimeout)
 		err := r.tables.Ping(limited)
 		cancel()
