@@ -98,6 +98,7 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		{edited("accept: []", "Duration: 5s"), "f.yaml:16: duration: is given twice, first on line 2"},
 		{edited("accept: []", "accept: lost"), "f.yaml:16: accept: must be a list"},
 		{edited("accept: []", "accept: [double]"), `f.yaml:16: accept.0: unknown value "double"; did you mean "doubled"?`},
+		{"duration: 24h\nload: [{type: idle, triggers: 1}]\nrandom_faults: {gap: 200ms, kinds: [skew]}\ncluster: {lease: 100ms}", "f.yaml:3: random_faults: with what it draws, faults: has "},
 		{edited("stock", "stok"), `f.yaml:3: indexes.profile: unknown value "stok"`},
 		{edited("stock", "{drop: [{columns: [priority]}]}"), "f.yaml:3: indexes.drop.0: the stock profile has no index on TRIGGERS (SCHED_NAME, PRIORITY)"},
 		{edited("nodes: 3", "nodes: 0"), "f.yaml:4: cluster.nodes: must be from 1 to 64, not 0"},

@@ -153,7 +153,10 @@ func (s *Scenario) drawFaults() error {
 	if len(s.Faults) == before {
 		return field.Errorf("random_faults", "no fault fits into a duration of %v", s.Duration)
 	}
-	return chaos.Validate(s.Faults, s.Cluster.Nodes, s.Duration)
+	if err := chaos.Validate(s.Faults, s.Cluster.Nodes, s.Duration); err != nil {
+		return field.Errorf("random_faults", "with what it draws, %v", err)
+	}
+	return nil
 }
 
 // proofTime is how long a fault needs to prove its effect: time to catch a job in flight, and for a check-in.

@@ -50,7 +50,7 @@ func (r *run) drive(ctx context.Context) error {
 		return err
 	})
 	group.Go(func() error { return r.sampleResources(loading) })
-	group.Go(func() error { return r.watchClaims(loading) })
+	group.Go(func() error { return r.watchRefusals(loading) })
 	if err := group.Wait(); err != nil {
 		return err
 	}

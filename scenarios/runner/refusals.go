@@ -11,26 +11,39 @@ import (
 	"github.com/qbench/qbench/internal/journal"
 )
 
-// watchClaims lasts as long as the load. It fails if the database answers but refuses every claim, as it does when its own disk is full.
-func (r *run) watchClaims(ctx context.Context) error {
-	streak := refusals{faults: r.scenario.Faults, duration: r.scenario.Duration, patience: r.patience()}
+// watchRefusals lasts as long as the load. It fails if the database answers but refuses the nodes' writes,
+// as it does when it is read-only or its own disk is full.
+func (r *run) watchRefusals(ctx context.Context) error {
+	claims := refusals{faults: r.scenario.Faults, duration: r.scenario.Duration, patience: r.patience()}
+	checkins := claims // A node whose lease has lapsed no longer tries to claim.
 	for journal.Now()+watchEvery < r.record.Began+r.scenario.Duration && journal.SleepUntil(ctx, journal.Now()+watchEvery) == nil {
-		var good, failed int64
-		witness := 1
-		for number := 1; number <= r.nodes.Count(); number++ {
-			status := r.nodes.Status(number)
-			if good, failed = good+status.Claims, failed+status.FailedClaims; status.Running && status.FailedClaims > 0 {
-				witness = number
-			}
-		}
-		if streak.tooLong(journal.Now()-r.record.Began, good, failed) {
-			return fmt.Errorf("every claim has failed for %v, with no fault active; %s", streak.patience, r.nodes.LastWords(witness))
+		total, witness := r.tally()
+		now := journal.Now() - r.record.Began
+		noClaim, noCheckin := claims.tooLong(now, total.Claims, total.FailedClaims), checkins.tooLong(now, total.Checkins, total.FailedCheckins)
+		// Jobs that hold every connection do the same, and what follows from that is worth seeing.
+		if (noClaim || noCheckin) && total.InFlight == 0 {
+			return fmt.Errorf("every claim or every check-in has failed for %v, with no fault active; %s", claims.patience, r.nodes.LastWords(witness))
 		}
 	}
 	return nil
 }
 
-// refusals times a stretch in which claims fail, none succeeds, and no fault is planned.
+// tally sums up the nodes, and picks one whose log should say why writes fail.
+func (r *run) tally() (total chaos.Status, witness int) {
+	witness = 1
+	for number := 1; number <= r.nodes.Count(); number++ {
+		status := r.nodes.Status(number)
+		total.Claims, total.FailedClaims = total.Claims+status.Claims, total.FailedClaims+status.FailedClaims
+		total.Checkins, total.FailedCheckins = total.Checkins+status.Checkins, total.FailedCheckins+status.FailedCheckins
+		total.InFlight += status.InFlight
+		if status.Running && status.FailedClaims+status.FailedCheckins > 0 {
+			witness = number
+		}
+	}
+	return total, witness
+}
+
+// refusals times a stretch in which attempts fail, none succeeds, and no fault is planned.
 type refusals struct {
 	faults             []chaos.Spec
 	duration, patience time.Duration
@@ -40,7 +53,7 @@ type refusals struct {
 	since        time.Duration
 }
 
-// tooLong is given the time since the load began, and the cluster's totals of claims.
+// tooLong is given the time since the load began, and the cluster's totals so far.
 func (s *refusals) tooLong(now time.Duration, good, failed int64) bool {
 	anyGood, anyFailed := good > s.good, failed > s.failed
 	s.good, s.failed = good, failed
