@@ -63,7 +63,7 @@ func misreadByJava(path string, saved []byte, first document) string {
 	case bytes.IndexByte(saved, 0) >= 0:
 		return path + " is in UTF-16, in which Java finds none of its keys; it is read as if it were saved in UTF-8 without a byte order mark."
 	case bytes.HasPrefix(saved, []byte("\uFEFF")) && len(first) > 0 && first[0].Line == 1:
-		return first[0].Origin.String() + " follows a byte order mark, which Java takes as part of the key, so that it has no effect; it is read as if the file were saved without one."
+		return first[0].String() + " follows a byte order mark, which Java takes as part of the key, so that it has no effect; it is read as if the file were saved without one."
 	}
 	return ""
 }
