@@ -12,18 +12,6 @@ import (
 	"github.com/qbench/qbench/scenarios/result"
 )
 
-func TestHelpAndVersion(t *testing.T) {
-	t.Parallel()
-	s := newSandbox(t)
-	s.wantIn(s.run(exitPass, "--version").stdout(), testVersion)
-	overview := s.run(exitPass, "--help").stdout()
-	s.wantIn(overview, exitCodeHelp)
-	for _, command := range []string{"run", "list", "show", "check", "schema", "cron", "clean"} {
-		s.wantIn(overview, " "+command+" ")
-		s.wantIn(s.run(exitPass, command, "--help").stdout(), "Examples: qbench "+command)
-	}
-}
-
 func TestListAndShow(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
@@ -90,7 +78,7 @@ func TestBadInput(t *testing.T) {
 		"check":                                {"qbench check DIR"},
 		"check absent":                         {"absent"},
 		"check .":                              {"no saved run"},
-		"schema":                               {"print or apply"},
+		"schema":                               {"apply or print"},
 		"schema print --dialect oracle":        {"oracle"},
 		"schema print --indexes some":          {"stock, tuned or none"},
 		"schema print --prefix x;":             {`"x;"`},

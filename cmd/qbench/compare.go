@@ -64,6 +64,7 @@ func compareCommand() *cobra.Command {
 	flags.StringSliceVar(&options.Gates, "gate", compare.DefaultGates(), "the figures that decide the verdict, named as thresholds are")
 	flags.StringVar(&out, "out", "qbench-compare", "folder for the reports; qbench's earlier ones in it are replaced")
 	flags.BoolVar(&asJSON, "json", false, "print compare.json instead of the table")
+	offer(cmd, "gate", result.FigureNames()...)
 	return cmd
 }
 

@@ -63,6 +63,9 @@ func doctorCommand() *cobra.Command {
 	flags.StringVar(&f.failOn, "fail-on", string(doctor.Error), "exit with 1 on an error, or also on a warning")
 	flags.StringSliceVar(&f.ignored, "ignore", nil, "leave out a rule; repeatable")
 	f.register(cmd)
+	offer(cmd, "format", doctorFormats...)
+	offer(cmd, "fail-on", failLevels...)
+	offer(cmd, "ignore", ruleIDs()...)
 	cmd.MarkFlagsMutuallyExclusive("json", "format")
 	return cmd
 }
@@ -92,19 +95,26 @@ func (f *doctorFlags) validate(cmd *cobra.Command) error {
 	case slices.ContainsFunc(slices.Concat(f.configs, f.envFiles), func(input string) bool { return sameFile(input, f.fixSQL) }):
 		return errors.New("--fix-sql names a file that is also read")
 	}
-	var ids []string
-	for _, rule := range slices.Concat(config.Rules(), dbrules.Rules()) {
-		ids = append(ids, rule.ID)
-	}
-	err := cmp.Or(field.OneOf("--format", f.format, "text", "json", "prometheus"),
-		field.OneOf("--fail-on", doctor.Severity(f.failOn), doctor.Error, doctor.Warning), f.validateSize())
+	err := cmp.Or(field.OneOf("--format", f.format, doctorFormats...), field.OneOf("--fail-on", f.failOn, failLevels...), f.validateSize())
 	for _, id := range f.ignored {
-		err = cmp.Or(err, field.OneOf("--ignore", id, ids...))
+		err = cmp.Or(err, field.OneOf("--ignore", id, ruleIDs()...))
 	}
 	return err
 }
 
 const mostNodes = 10_000
+
+var (
+	doctorFormats = []string{"text", "json", "prometheus"}
+	failLevels    = []string{string(doctor.Error), string(doctor.Warning)}
+)
+
+func ruleIDs() (ids []string) {
+	for _, rule := range slices.Concat(config.Rules(), dbrules.Rules()) {
+		ids = append(ids, rule.ID)
+	}
+	return ids
+}
 
 func sameFile(a, b string) bool {
 	first, errA := os.Stat(a)

@@ -37,10 +37,14 @@ func (f *subjectFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.env, "quartz-env", nil, "fill a placeholder of --quartz-config, as NAME=VALUE; repeatable")
 	flags.StringVar(&f.like, "like", "", "run on empty copies of the tables with this prefix, such as QRTZ_, in the database at --db")
 	flags.StringVar(&f.ddl, "ddl", "", "run on the tables that this SQL file makes, on a throwaway server")
+	offer(cmd, "engine", runner.GoEngine, quartz.Name, strings.Join(ownEngines, ","))
 	cmd.MarkFlagsMutuallyExclusive("like", "ddl")
 }
 
-var engineName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,23}$`)
+var (
+	ownEngines = []string{runner.GoEngine, quartz.Name}
+	engineName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,23}$`)
+)
 
 func (f *subjectFlags) forQuartz() bool {
 	return len(f.classpath)+len(f.configs)+len(f.profiles)+len(f.env) > 0
@@ -58,10 +62,11 @@ func (f *subjectFlags) names() ([]string, error) {
 	default:
 		names = []string{runner.GoEngine}
 	}
-	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == runner.GoEngine || name == quartz.Name })
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(ownEngines, name) })
 	switch {
 	case len(others) > 0 && f.command == "":
-		return nil, fmt.Errorf("unknown engine %q: use go, quartz or go,quartz, or start another with --engine-command", others[0])
+		err := fmt.Errorf("unknown engine %q: use go, quartz or go,quartz, or start another with --engine-command", others[0])
+		return nil, suggesting(err, others[0], ownEngines)
 	case f.command != "" && (len(others) != 1 || !engineName.MatchString(others[0])):
 		return nil, errors.New("with --engine-command, --engine must have one name besides go and quartz, of up to 24 lower-case letters, digits and dashes")
 	case len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names):

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"text/tabwriter"
@@ -28,17 +29,35 @@ func listCommand() *cobra.Command {
 }
 
 func showCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "show NAME", Short: "Print a built-in scenario, to copy and edit", Example: "  qbench show node-kill > mine.yaml",
-		Args: oneArgument, ValidArgs: builtinNames(),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := scenarios.Show(args[0])
+	var jsonSchema bool
+	cmd := &cobra.Command{
+		Use: "show NAME", Short: "Print a built-in scenario to copy and edit, or the JSON Schema of scenario files",
+		Example:   "  qbench show node-kill > mine.yaml\n  qbench show --json-schema > scenario.schema.json",
+		ValidArgs: builtinNames(),
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case !jsonSchema:
+				return oneArgument(cmd, args)
+			case len(args) > 0:
+				return errors.New("--json-schema takes no name: it describes every scenario")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var text []byte
+			if jsonSchema {
+				text, err = scenarios.JSONSchema()
+			} else {
+				text, err = scenarios.Show(args[0])
+			}
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(text)
 			}
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&jsonSchema, "json-schema", false, "print the JSON Schema of scenario files, for an editor")
+	return cmd
 }
 
 func builtinNames() (names []string) {

@@ -31,7 +31,7 @@ func main() {
 	os.Exit(execute(ctx))
 }
 
-func execute(ctx context.Context) int {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "qbench",
 		Short:   "Benchmark and chaos-test a clustered, Quartz-compatible scheduler",
@@ -39,13 +39,14 @@ func execute(ctx context.Context) int {
 		Example: "  qbench run\n  qbench run node-kill --db postgres://app@localhost/staging",
 		Version: buildVersion(), SilenceUsage: true, SilenceErrors: true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
 	root.AddCommand(runCommand(), listCommand(), showCommand(), checkCommand(), capacityCommand(), compareCommand(),
 		doctorCommand(), snapshotCommand(), schemaCommand(), cronCommand(), cleanCommand(), nodeCommand())
+	addHelp(root)
+	return root
+}
 
-	err := root.ExecuteContext(ctx)
+func execute(ctx context.Context) int {
+	err := rootCommand().ExecuteContext(ctx)
 	if err == nil {
 		return exitPass
 	}

@@ -13,6 +13,7 @@ import (
 func nodeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "node", Short: "Be one node of a run; qbench run starts these", Hidden: true, Args: cobra.NoArgs,
+		Example: `  qbench run steady --engine go,other --engine-command "other-build/qbench node"`,
 		RunE: func(*cobra.Command, []string) error {
 			signal.Reset() // Only its standard input stops a node gracefully.
 			// A node has no application around it. Its heap is so small that it would be collected 40 times a second.

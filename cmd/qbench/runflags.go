@@ -2,13 +2,17 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/internal/progress"
+	"github.com/qbench/qbench/internal/server"
 	"github.com/qbench/qbench/scenarios/runner"
 )
 
@@ -31,7 +35,10 @@ func (f *runFlags) register(cmd *cobra.Command, out string) {
 	flags.StringArrayVar(&f.overrides, "set", nil, "change a scenario key, as KEY=VALUE with a dotted path; repeatable")
 	flags.Uint64Var(&f.seed, "seed", 0, "seed of the load and of random faults (default: the scenario's)")
 	flags.BoolVar(&f.asJSON, "json", false, "print summary.json instead of the table")
+	offer(cmd, "db", throwaways...)
 }
+
+var throwaways = []string{server.Postgres, server.MySQL, server.MariaDB, server.SQLite}
 
 // prepare finds the engines and the tables.
 func (f *runFlags) prepare(cmd *cobra.Command) (runner.Options, error) {
@@ -41,6 +48,9 @@ func (f *runFlags) prepare(cmd *cobra.Command) (runner.Options, error) {
 	}
 	surviveClosedOutput()
 	options.DB = databaseOf(options.DB)
+	if meant := field.Closest(options.DB, throwaways); meant != "" && meant != options.DB && !strings.Contains(options.DB, ":") {
+		return options, fmt.Errorf("unknown database %q; did you mean %q?", options.DB, meant)
+	}
 	options.Version, options.Progress = buildVersion(), progress.New(cmd.ErrOrStderr())
 	f.subject.imply(cmd.Flags().Args(), &options)
 	err := f.subject.apply(cmd.Context(), &options)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -12,17 +11,24 @@ import (
 
 type schemaFlags struct{ dialect, indexes, prefix, db string }
 
+var (
+	dialects      = []string{string(schema.Postgres), string(schema.MySQL), string(schema.SQLite)}
+	indexProfiles = []string{string(schema.Stock), string(schema.Tuned), string(schema.None)}
+)
+
 func schemaCommand() *cobra.Command {
 	var flags schemaFlags
 	cmd := &cobra.Command{
-		Use: "schema", Short: "Print or create Quartz's eleven tables", Args: cobra.NoArgs,
+		Use: "schema", Short: "Print or create Quartz's eleven tables",
 		Example: "  qbench schema print --dialect mysql\n  qbench schema apply --db postgres://app@localhost/jobs --indexes tuned",
-		RunE:    func(*cobra.Command, []string) error { return errors.New("schema needs print or apply") },
+		RunE:    needSubcommand,
 	}
 	cmd.PersistentFlags().StringVar(&flags.dialect, "dialect", "", "postgres, mysql or sqlite (default: that of --db, else postgres)")
 	cmd.PersistentFlags().StringVar(&flags.indexes, "indexes", string(schema.Stock), "stock, tuned or none")
 	cmd.PersistentFlags().StringVar(&flags.prefix, "prefix", schema.DefaultPrefix, "prefix of the table names")
 	cmd.PersistentFlags().StringVar(&flags.db, "db", "", "URL of the database (default for apply: $QBENCH_DB)")
+	offer(cmd, "dialect", dialects...)
+	offer(cmd, "indexes", indexProfiles...)
 	cmd.AddCommand(&cobra.Command{
 		Use: "print", Short: "Print SQL that creates the tables and drops nothing", Args: cobra.NoArgs,
 		Example: "  qbench schema print --dialect postgres --indexes tuned --prefix app_qrtz_",
@@ -75,10 +81,11 @@ func (f *schemaFlags) apply(cmd *cobra.Command, _ []string) error {
 // layout takes the dialect of --db, or "" without one.
 func (f *schemaFlags) layout(ofURL schema.Dialect) (schema.Layout, []schema.Index, error) {
 	dialect, dialectErr := schema.ParseDialect(cmp.Or(f.dialect, string(ofURL), string(schema.Postgres)))
+	dialectErr = suggesting(dialectErr, f.dialect, dialects)
 	if dialectErr == nil && ofURL != "" && dialect != ofURL {
 		dialectErr = fmt.Errorf("--dialect is %s, but --db is %s", dialect, ofURL)
 	}
 	profile, profileErr := schema.ParseProfile(f.indexes)
 	layout := schema.Layout{Dialect: dialect, Prefix: f.prefix}
-	return layout, profile.Indexes(), cmp.Or(dialectErr, profileErr, layout.Validate())
+	return layout, profile.Indexes(), cmp.Or(dialectErr, suggesting(profileErr, f.indexes, indexProfiles), layout.Validate())
 }
