@@ -7,6 +7,8 @@ LONG ?= 10m
 BENCH_OUT ?= bench-out
 SOAK_DBS ?= postgres mysql
 SOAK_SEEDS ?= $(shell seq 30)
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 LINT_VERSION := v2.15.0
 
 export CGO_ENABLED := $(if $(filter 1,$(RACE)),1,0)
@@ -14,7 +16,7 @@ race := $(if $(filter 1,$(RACE)),-race)
 go_bin = $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 linter = $(or $(shell command -v golangci-lint),$(go_bin)/golangci-lint)
 
-.PHONY: help build demo test soak lint bench microbench setup
+.PHONY: help build demo test soak lint bench microbench dist windows setup
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,13 +26,17 @@ build: ## Build bin/qbench
 
 demo: build ## Build, then run the default scenarios
 	bin/qbench run
+	@command -v javac >/dev/null || echo "There is no JDK. On Debian and Ubuntu, make setup adds one and Quartz, for --engine quartz."
 
 # Two packages at a time: the slow ones mostly wait for leases, but their processes need the cores when they wake.
 # Results are never cached: they depend on which servers are installed.
 test: ## Run the tests on each server found, and name those skipped (RACE=1, PKG=./schema)
 	@skips=$$(mktemp) || exit; trap 'rm -f "$$skips"' EXIT; \
 	QBENCH_SKIP_LOG=$$skips go test $(race) -p 2 -count=1 -timeout 20m $(PKG); status=$$?; \
-	awk -F : '!seen[$$1]++' "$$skips"; exit $$status
+	awk -F : '!seen[$$1]++' "$$skips"; \
+	if grep -qv '^skipped docker:' "$$skips"; then \
+		echo "On Debian and Ubuntu, make setup adds the database servers, PgBouncer, libfaketime, a JDK and Quartz."; \
+	fi; exit $$status
 
 # Odd seeds use skip-locked and even ones row-lock. Every run's evidence stays in its own folder.
 soak: build ## Run every built-in in both locking modes, then 30 seeds of random faults (over an hour)
@@ -55,6 +61,12 @@ bench: build ## Measure the engine against Quartz and River (ROWS=library,idle R
 
 microbench: ## Run the Go benchmarks (PKG=./store/...)
 	go test -p 1 -run '^$$' -bench . -benchmem $(PKG)
+
+dist: ## Build release archives and their checksums in dist/ (VERSION=v1.0.0 PLATFORMS=linux/amd64)
+	@.ci/dist '$(VERSION)' $(PLATFORMS)
+
+windows: ## Check that the library compiles for Windows
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build ./engine/... ./store/... ./schema/...
 
 setup: ## Install the optional servers, a JDK and Quartz on Debian or Ubuntu
 	@.ci/setup

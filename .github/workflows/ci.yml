@@ -53,6 +53,20 @@ jobs:
           name: chaos
           path: qbench-out
 
+  dist:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: make windows dist
+      - run: docker build --tag qbench .
+      - run: docker run --rm qbench --version
+
   compare:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-24.04
