@@ -25,8 +25,8 @@ build: ## Build bin/qbench
 	go build $(race) -o bin/qbench ./cmd/qbench
 
 demo: build ## Build, then run the default scenarios
-	bin/qbench run
 	@command -v javac >/dev/null || echo "There is no JDK. On Debian and Ubuntu, make setup adds one and Quartz, for --engine quartz."
+	bin/qbench run
 
 # Two packages at a time: the slow ones mostly wait for leases, but their processes need the cores when they wake.
 # Results are never cached: they depend on which servers are installed.
