@@ -2,6 +2,7 @@ package reports
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -10,33 +11,45 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/qbench/qbench/internal/testdb"
 )
 
-// probePage frames the report at a phone's and a desktop's width, and writes down what the browser made of it.
+// probePage frames each kind of page at a phone's and a desktop's width, and writes down what the browser made of it.
 const probePage = `<!doctype html><link rel="icon" href="data:,"><pre></pre>
-<iframe src="/report.html" width="360" height="640"></iframe><iframe src="/report.html" width="1280" height="720"></iframe>
 <script>
+for (const name of ["run", "capacity", "comparison"]) for (const width of [360, 1280]) {
+  document.body.append(Object.assign(document.createElement("iframe"), {name, width, height: 640, src: "/" + name}))
+}
 onload = () => {
   for (const frame of document.querySelectorAll("iframe")) {
     const page = frame.contentDocument, root = page.documentElement
     const plots = [...page.querySelectorAll("svg")].filter(svg => svg.getBoundingClientRect().height > 150)
     document.querySelector("pre").append([
-      frame.width, "plots=" + plots.length,
+      frame.name, frame.width, "plots=" + plots.length,
       "sideways=" + (root.scrollWidth > root.clientWidth),
       "verdict-in-view=" + (page.querySelector("h1").getBoundingClientRect().bottom < root.clientHeight),
       "active=" + page.querySelectorAll("img, script, [src]").length,
-      "name-as-text=" + page.querySelector("h2").textContent.startsWith("<img src=x>"),
+      "name-as-text=" + page.querySelector("h2").textContent.includes("<img src=x>"),
     ].join(" ") + "\n")
   }
 }
 </script>`
 
-func TestPageInABrowser(t *testing.T) {
+func TestPagesInABrowser(t *testing.T) {
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
-		t.Skip("chromium is not on PATH")
+		testdb.Skip(t, "the browser test", "chromium is not on PATH")
 	}
-	pages := map[string]string{"/": probePage, "/report.html": render(t, runWithMarkup())[htmlFile]}
+	capacity := memorySink{}
+	if err := WriteCapacity(capacity, capacityWithMarkup()); err != nil {
+		t.Fatal(err)
+	}
+	side := sideOf(t, markup, 1, 2)
+	comparison, _ := renderComparison(t, side, side)
+	pages := map[string]string{
+		"/": probePage, "/run": render(t, runWithMarkup())[htmlFile], "/capacity": capacity[htmlFile], "/comparison": comparison[ComparisonPage],
+	}
 	var otherRequests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		page, known := pages[r.URL.Path]
@@ -61,9 +74,12 @@ func TestPageInABrowser(t *testing.T) {
 	if err != nil {
 		t.Fatalf("chromium: %v", err)
 	}
-	const want = " plots=5 sideways=false verdict-in-view=true active=0 name-as-text=true"
-	wantAll(t, string(dom), "360"+want, "1280"+want)
+	for name, plots := range map[string]int{"run": 5, "capacity": 3, "comparison": 4} {
+		for _, width := range []int{360, 1280} {
+			wantAll(t, string(dom), fmt.Sprintf("%s %d plots=%d sideways=false verdict-in-view=true active=0 name-as-text=true", name, width, plots))
+		}
+	}
 	if n := otherRequests.Load(); n > 0 {
-		t.Errorf("the page made %d requests", n)
+		t.Errorf("the pages made %d requests", n)
 	}
 }

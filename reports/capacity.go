@@ -45,6 +45,8 @@ type capacityPage struct {
 	Configurations []configurationSection
 }
 
+func (p capacityPage) Kind() string { return "capacity of " + oneLine(p.Scenario) }
+
 type configurationSection struct {
 	result.Configuration
 	// Run carries the environment to the part that the run's report shares.
@@ -61,20 +63,8 @@ func WriteCapacity(out Sink, answer result.Capacity) error {
 	for i, c := range answer.Configurations {
 		charts = append(charts, []chart{curveChart(c, answer.Goal, curveStem(i, len(answer.Configurations)))})
 	}
-	assets, err := renderAssets(len(charts), func(i int) (renderers []renderer) {
-		for _, c := range charts[i] {
-			renderers = append(renderers, c.render)
-		}
-		return renderers
-	})
-	errs := []error{err}
-	for _, group := range assets {
-		for _, a := range group {
-			for _, f := range a.files {
-				errs = append(errs, out.WriteFile(f.name, f.content))
-			}
-		}
-	}
+	assets, err := renderEach(charts, chartRenderers)
+	errs := []error{err, storeAssets(out, ".", assets...)}
 
 	p := capacityPage{Capacity: answer, Headline: capacityHeadline(answer), Table: configurationRows(answer), Sweeps: figuresOf(assets[0])}
 	for i, c := range answer.Configurations {

@@ -9,8 +9,7 @@ import (
 	"github.com/qbench/qbench/scenarios/result"
 )
 
-func TestCapacityReports(t *testing.T) {
-	const markup = "<img src=x>\x1b|"
+func capacityWithMarkup() result.Capacity {
 	configuration := func(value string, rate float64, limit result.Resource) result.Configuration {
 		late := result.Percentiles{P99: 40, Count: 100}
 		return result.Configuration{
@@ -20,12 +19,15 @@ func TestCapacityReports(t *testing.T) {
 			Probes: []result.Probe{{Stage: result.Confirming, Offered: rate, Verdict: result.Pass, LatenessMS: late}},
 		}
 	}
-	answer := result.Capacity{
+	return result.Capacity{
 		Verdict: result.Violated, Scenario: markup, Goal: []result.Limit{{Name: "lateness_p99", Value: 500}}, Reasons: []string{"Probe 2 broke a promise."},
 		Need:           &result.Need{FiresPerSecond: 100, Headroom: 0.25, Smallest: "small", SmallestWithNodeLost: "large"},
 		Configurations: []result.Configuration{configuration(markup, 190, result.Workers), configuration("b", 1500, result.CPU)},
 	}
-	files := memorySink{}
+}
+
+func TestCapacityReports(t *testing.T) {
+	answer, files := capacityWithMarkup(), memorySink{}
 	var terminal bytes.Buffer
 	if err := WriteCapacity(files, answer); err != nil {
 		t.Fatal(err)
@@ -42,7 +44,7 @@ func TestCapacityReports(t *testing.T) {
 			"100 a second with 25% headroom is small; with one node lost it is large.", "Probe 2 broke a promise.", "about 12,000")
 	}
 	wantAll(t, files[junitFile], `failures="1"`)
-	if strings.Contains(files[htmlFile], "<img") || strings.Contains(files[markdownFile], "=<img") || strings.Contains(terminal.String(), "\x1b") {
+	if strings.Contains(files[htmlFile]+files[junitFile], "<img") || strings.Contains(files[markdownFile], "=<img") || strings.Contains(terminal.String(), "\x1b") {
 		t.Error("a swept value is not shown as text")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/scenarios/result"
 )
 
@@ -27,7 +28,7 @@ func capacityHeadline(answer result.Capacity) headline {
 			swept = fmt.Sprintf(" (%s, the best of %d)", settingsText(best.Swept), len(answer.Configurations))
 		}
 		h.Sentence = fmt.Sprintf("%s fires a second hold %s on the %s engine, with %s of %s%s and a round trip of %s; the limit is %s.",
-			capacityFigure(*best), goal, best.Engine, plural(int64(best.Nodes), "node"), plural(int64(best.Workers), "worker"), swept,
+			capacityFigure(*best), goal, best.Engine, english.Count(best.Nodes, "node"), english.Count(best.Workers, "worker"), swept,
 			duration(best.RoundTripMS), limitWords[best.Limit])
 	}
 	if answer.Verdict == result.Pass {
@@ -69,7 +70,7 @@ func goalText(goal []result.Limit) string {
 	var limits []string
 	for _, limit := range goal {
 		t := limit.Check(&result.Run{})
-		limits = append(limits, strings.TrimSpace(fmt.Sprintf("%s ≤ %s %s", oneLine(t.Title()), decimal(t.Limit, 3), t.Unit)))
+		limits = append(limits, oneLine(t.Title())+" "+thresholdLimit(t))
 	}
 	return series(limits)
 }

@@ -3,7 +3,6 @@ package reports
 import (
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/qbench/qbench/scenarios/compare"
@@ -26,6 +25,8 @@ type comparisonPage struct {
 	Key        string
 }
 
+func (comparisonPage) Kind() string { return "comparison" }
+
 type comparisonSection struct {
 	compare.Scenario
 	Title    string
@@ -44,24 +45,16 @@ func WriteComparison(out Sink, c compare.Comparison) error {
 		store(out, comparisonJSON, func(w io.Writer) error { return WriteComparisonJSON(w, c) }),
 		store(out, comparisonMarkdown, page.writeMarkdown),
 	}
-	assets, err := renderAssets(len(c.Scenarios), func(i int) (renderers []renderer) {
-		var charts []chart
-		charts, page.Sections[i].Unplotted = overlays(c.Scenarios[i], i+1)
-		for _, c := range charts {
-			renderers = append(renderers, c.render)
-		}
-		return renderers
-	})
+	charts := make([][]chart, len(c.Scenarios))
+	for i, s := range c.Scenarios {
+		charts[i], page.Sections[i].Unplotted = overlays(s, i+1)
+	}
+	assets, err := renderEach(charts, chartRenderers)
 	for i := range assets {
 		page.Sections[i].Plots = figuresOf(assets[i])
 	}
 	errs = append(errs, err, store(out, ComparisonPage, func(w io.Writer) error { return pageTemplate.ExecuteTemplate(w, ComparisonPage, page) }))
-	for _, a := range slices.Concat(assets...) {
-		for _, f := range a.files {
-			errs = append(errs, out.WriteFile(f.name, f.content))
-		}
-	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, storeAssets(out, ".", assets...))...)
 }
 
 // WriteComparisonJSON writes the content of compare.json.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/qbench/qbench/internal/doctor"
+	"github.com/qbench/qbench/internal/english"
 )
 
 // WriteFindings writes the doctor's report for a terminal or a log, with no control codes. The verdict comes last.
@@ -46,7 +47,7 @@ func examined(report doctor.Report) (lines []string) {
 		for _, set := range db.Tables {
 			var schedulers []string
 			for _, s := range set.Schedulers {
-				schedulers = append(schedulers, fmt.Sprintf("%q (%s, %s)", s.Name, plural(int64(s.Triggers), "trigger"), plural(int64(s.Nodes), "live node")))
+				schedulers = append(schedulers, fmt.Sprintf("%q (%s, %s)", s.Name, english.Count(s.Triggers, "trigger"), english.Count(s.Nodes, "live node")))
 			}
 			line := "Tables: " + set.Prefix + "*"
 			if len(schedulers) > 0 {
@@ -79,7 +80,7 @@ func fixLines(f doctor.Finding) string {
 }
 
 func diagnosis(report doctor.Report) string {
-	text := fmt.Sprintf("%s, %s", plural(int64(report.Count(doctor.Error)), "error"), plural(int64(report.Count(doctor.Warning)), "warning"))
+	text := fmt.Sprintf("%s, %s", english.Count(report.Count(doctor.Error), "error"), english.Count(report.Count(doctor.Warning), "warning"))
 	if n := report.Count(doctor.Info); n > 0 {
 		text += fmt.Sprintf(", %d for information", n)
 	}

@@ -6,21 +6,19 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 	"golang.org/x/text/number"
+
+	"github.com/qbench/qbench/internal/english"
 )
 
 // absent stands for a figure that was not measured.
 const absent = "-"
 
-var english = message.NewPrinter(language.English)
-
 func count(n int64) string { return english.Sprintf("%d", n) }
 
 // decimal writes v with at most the given number of decimals.
 func decimal(v float64, decimals int) string {
-	return english.Sprint(number.Decimal(v, number.MaxFractionDigits(decimals)))
+	return english.Sprintf("%v", number.Decimal(v, number.MaxFractionDigits(decimals)))
 }
 
 // rounded keeps every whole digit, and two significant digits of a small number.
@@ -47,14 +45,6 @@ func duration(ms float64) string {
 }
 
 func seconds(ms float64) string { return decimal(ms/1000, 1) + " s" }
-
-// plural counts a noun whose plural ends in s.
-func plural(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return count(n) + " " + noun
-}
 
 // series writes "a, b and c".
 func series(items []string) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/scenarios/result"
 )
 
@@ -31,7 +32,7 @@ func verdictSentence(summary result.Summary) string {
 		return fmt.Sprintf("%s: no scenario ran%s.", verdictWord(summary.Verdict), onEngines(summary.Runs))
 	}
 	decisive := withVerdict(ran, summary.Verdict)
-	work := fmt.Sprintf("%s in %s%s", plural(total(ran, fires), "fire"), extent(ran), onEngines(ran))
+	work := fmt.Sprintf("%s in %s%s", english.Count(total(ran, fires), "fire"), extent(ran), onEngines(ran))
 	word, broken := verdictWord(summary.Verdict), violationCounts(ran)
 	clean := "none lost, doubled or early"
 	if broken != "" {
@@ -58,14 +59,14 @@ func verdictSentence(summary result.Summary) string {
 // extent counts scenarios, and also the runs if they were repeated.
 func extent(runs []result.Run) string {
 	if runs[0].Repeat == 0 {
-		return plural(int64(len(runs)), "scenario")
+		return english.Count(len(runs), "scenario")
 	}
 	scenarios := distinct(runs, func(r result.Run) string { return r.Scenario })
-	return plural(int64(len(runs)), "run") + " of " + plural(int64(len(scenarios)), "scenario")
+	return english.Count(len(runs), "run") + " of " + english.Count(len(scenarios), "scenario")
 }
 
 func caveats(summary result.Summary) []string {
-	var sentences []string
+	sentences := saturatedRates(summary.Runs)
 	about := func(runs []result.Run, format string) {
 		if len(runs) > 0 {
 			sentences = append(sentences, fmt.Sprintf(format, scenarioList(runs)))
@@ -82,7 +83,7 @@ func caveats(summary result.Summary) []string {
 	about(withVerdict(summary.Runs, result.Skipped), "Skipped, so not tested: %s.")
 	for _, c := range classes {
 		if affected := selectRuns(summary.Runs, func(r result.Run) bool { return c.of(r) > 0 }); c.caveat != "" {
-			about(affected, plural(total(affected, c.of), "occurrence")+" in %s "+c.caveat+".")
+			about(affected, english.Count(total(affected, c.of), "occurrence")+" in %s "+c.caveat+".")
 		}
 	}
 	about(selectRuns(summary.Runs, func(r result.Run) bool { return r.Saturated != nil && !*r.Saturated }),
@@ -90,6 +91,20 @@ func caveats(summary result.Summary) []string {
 	about(selectRuns(summary.Runs, notDurable),
 		"The database did not commit durably in %s: the figures flatter it, and a crash can undo a fire.")
 	return sentences
+}
+
+// saturatedRates gives the figure that a saturating run is made for.
+func saturatedRates(runs []result.Run) []string {
+	var rates []string
+	for _, run := range runs {
+		if run.Saturated != nil && *run.Saturated && run.Verdict != result.Inconclusive {
+			rates = append(rates, rounded(run.FiresPerSecond)+" fires a second in "+runTitle(run))
+		}
+	}
+	if len(rates) == 0 {
+		return nil
+	}
+	return []string{"At its limit, the cluster started " + fewOf(rates, "other run") + "."}
 }
 
 // notDurable is false for a run that ended before it met a database.
@@ -136,7 +151,7 @@ func scenarioList(runs []result.Run) string {
 func fewOf(names []string, noun string) string {
 	const mostNamed = 4
 	if len(names) > mostNamed {
-		names = append(names[:mostNamed-1], plural(int64(len(names)-mostNamed+1), noun))
+		names = append(names[:mostNamed-1], english.Count(len(names)-mostNamed+1, noun))
 	}
 	return series(names)
 }

@@ -19,6 +19,8 @@ func TestHeadline(t *testing.T) {
 	flimsy.Environment.Database.Kind = "postgres"
 	skipped := bareRun("freeze", result.Skipped, result.Counts{})
 	interrupted := bareRun("soak", result.Inconclusive, result.Counts{Early: 1})
+	flatOut := bareRun("saturation", result.Pass, result.Counts{Fired: 160, Pending: 840})
+	flatOut.Saturated, flatOut.FiresPerSecond = new(true), 16
 	const steadyPassed = "Pass: 61,000 fires in 1 scenario on the go engine; none lost, doubled or early."
 
 	for about, c := range map[string]struct {
@@ -31,6 +33,10 @@ func TestHeadline(t *testing.T) {
 			[]string{"Pass: 61,200 fires in 2 scenarios on the go and quartz engines; none lost, doubled or early."}},
 		"accepted": {[]result.Run{steady, bareRun("skew", result.Pass, result.Counts{Doubled: 2})},
 			[]string{"Pass with accepted violations: 61,002 fires in 2 scenarios on the go engine; accepted 2 doubled in skew."}},
+		"saturated": {[]result.Run{flatOut}, []string{
+			"Pass: 160 fires in 1 scenario on the go engine; none lost, doubled or early.",
+			"At its limit, the cluster started 16 fires a second in saturation (go engine).",
+			"840 occurrences in saturation had yet to run at the end."}},
 		"skipped": {[]result.Run{steady, skipped}, []string{steadyPassed, "Skipped, so not tested: freeze."}},
 		"not durable": {[]result.Run{flimsy}, []string{steadyPassed,
 			"The database did not commit durably in steady: the figures flatter it, and a crash can undo a fire."}},

@@ -13,24 +13,26 @@ import (
 var pageFiles embed.FS
 
 var pageTemplate = template.Must(template.New("report.html").Funcs(template.FuncMap{
-	"classRows":      classRows,
-	"count":          count,
-	"decimal":        decimal,
-	"duration":       duration,
-	"failoverMS":     failoverMS,
-	"instant":        instant,
-	"notDurable":     notDurable,
-	"ordinal":        func(index int) int { return index + 1 },
-	"percent":        percent,
-	"position":       position,
-	"rounded":        rounded,
-	"runName":        runName,
-	"scheduled":      func(ms int64) string { return time.UnixMilli(ms).UTC().Format("2006-01-02 15:04:05.000 UTC") },
-	"seconds":        seconds,
-	"toleratedRows":  toleratedRows,
-	"verdictWord":    verdictWord,
-	"violationTotal": violationTotal,
-	"whereabouts":    whereabouts,
+	"classRows":         classRows,
+	"count":             count,
+	"duration":          duration,
+	"failoverMS":        failoverMS,
+	"instant":           instant,
+	"notDurable":        notDurable,
+	"ordinal":           func(index int) int { return index + 1 },
+	"percent":           percent,
+	"position":          position,
+	"rounded":           rounded,
+	"runName":           runName,
+	"scheduled":         func(ms int64) string { return time.UnixMilli(ms).UTC().Format("2006-01-02 15:04:05.000 UTC") },
+	"seconds":           seconds,
+	"thresholdLimit":    thresholdLimit,
+	"thresholdMeasured": thresholdMeasured,
+	"thresholdOutcome":  thresholdOutcome,
+	"toleratedRows":     toleratedRows,
+	"verdictWord":       verdictWord,
+	"violationTotal":    violationTotal,
+	"whereabouts":       whereabouts,
 }).ParseFS(pageFiles, "page/*"))
 
 type page struct {
@@ -41,6 +43,8 @@ type page struct {
 	// Compared are the plots that show several engines.
 	Compared []*figure
 }
+
+func (page) Kind() string { return "report" }
 
 type runSection struct {
 	result.Run

@@ -122,18 +122,7 @@ func thresholdRows(runs []result.Run) [][]string {
 	rows := [][]string{{"scenario", "engine", "threshold", "outcome", "limit", "measured"}}
 	for _, run := range runs {
 		for _, t := range run.Thresholds {
-			amount := func(v float64) string { return oneLine(strings.TrimSpace(decimal(v, 3) + " " + t.Unit)) }
-			outcome, bound, measured := "missed", "≤ ", amount(t.Measured)
-			if t.Met {
-				outcome = "met"
-			}
-			if t.AtLeast {
-				bound = "≥ "
-			}
-			if t.NoSamples {
-				measured = "no samples"
-			}
-			rows = append(rows, []string{runName(run), oneLine(run.Engine), oneLine(t.Title()), outcome, bound + amount(t.Limit), measured})
+			rows = append(rows, []string{runName(run), oneLine(run.Engine), oneLine(t.Title()), thresholdOutcome(t), thresholdLimit(t), thresholdMeasured(t)})
 		}
 	}
 	return rows

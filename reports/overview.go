@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/scenarios/result"
 )
 
@@ -70,7 +71,7 @@ func findings(run result.Run, mostViolations int) []string {
 		lines = append(lines, oneLine(fmt.Sprintf("Violation: %s, %s: %s", v.Class, whereabouts(v), v.Message)))
 	}
 	if more := violationTotal(run) - int64(len(shown)); more > 0 && len(shown) > 0 {
-		lines = append(lines, fmt.Sprintf("And %s.", plural(more, "more violation")))
+		lines = append(lines, fmt.Sprintf("And %s.", english.Count(more, "more violation")))
 	}
 	return lines
 }

@@ -12,8 +12,8 @@ import (
 
 var engineColours = []color.Color{blue, vermilion, green, purple}
 
-// renderComparisons draws each scenario that ran on several engines in turn. The plots belong to its first run.
-func renderComparisons(runs []result.Run) ([][]asset, error) {
+// chartsOfRivals plots each scenario that ran on several engines in turn. The plots belong to its first run.
+func chartsOfRivals(runs []result.Run) [][]chart {
 	charts := make([][]chart, len(runs))
 	for first := 0; first < len(runs); {
 		group := rivals(runs[first:])
@@ -22,12 +22,7 @@ func renderComparisons(runs []result.Run) ([][]asset, error) {
 		}
 		first += len(group)
 	}
-	return renderAssets(len(runs), func(i int) (renderers []renderer) {
-		for _, c := range charts[i] {
-			renderers = append(renderers, c.render)
-		}
-		return renderers
-	})
+	return charts
 }
 
 // rivals returns the leading runs that are of one scenario, each on another engine.

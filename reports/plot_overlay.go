@@ -7,6 +7,7 @@ import (
 	"github.com/HdrHistogram/hdrhistogram-go"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/scenarios/compare"
 	"github.com/qbench/qbench/scenarios/result"
 )
@@ -56,7 +57,7 @@ func overlays(s compare.Scenario, number int) (charts []chart, unplotted string)
 		charts = append(charts, spectrum, timeline)
 	}
 	if len(unread) > 0 {
-		unplotted = fmt.Sprintf("The plots lack %s, on which the verdict does not depend: %v.", plural(int64(len(unread)), "HDR log"), unread[0])
+		unplotted = fmt.Sprintf("The plots lack %s, on which the verdict does not depend: %v.", english.Count(len(unread), "HDR log"), unread[0])
 	}
 	return charts, unplotted
 }

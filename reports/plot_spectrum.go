@@ -10,6 +10,7 @@ import (
 	"github.com/HdrHistogram/hdrhistogram-go"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/scenarios/result"
 )
 
@@ -89,7 +90,7 @@ func merge(kind string, parts []distribution) distribution {
 	for _, part := range parts {
 		sum.Merge(part.histogram)
 	}
-	label := fmt.Sprintf("%s (%s)", kind, plural(int64(len(parts)), "phase"))
+	label := fmt.Sprintf("%s (%s)", kind, english.Count(len(parts), "phase"))
 	return distribution{label: label, faulted: parts[0].faulted, histogram: sum}
 }
 

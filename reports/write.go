@@ -8,10 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/qbench/qbench/scenarios/result"
 )
@@ -54,19 +51,14 @@ func Write(out Sink, summary result.Summary) error {
 	write(junitFile, writeJUnit)
 	write(markdownFile, writeMarkdown)
 
-	assets, err := renderAssets(len(summary.Runs), func(i int) []renderer { return renderersOf(summary.Runs[i]) })
+	assets, err := renderEach(summary.Runs, renderersOf)
 	errs = append(errs, err)
-	compared, err := renderComparisons(summary.Runs)
+	compared, err := renderEach(chartsOfRivals(summary.Runs), chartRenderers)
 	errs = append(errs, err)
 	write(htmlFile, func(w io.Writer, summary result.Summary) error { return writeHTML(w, summary, assets, compared) })
 	for i, run := range summary.Runs {
-		if run.Folder == "" {
-			continue
-		}
-		for _, a := range slices.Concat(assets[i], compared[i]) {
-			for _, f := range a.files {
-				errs = append(errs, out.WriteFile(path.Join(run.Folder, f.name), f.content))
-			}
+		if run.Folder != "" {
+			errs = append(errs, storeAssets(out, run.Folder, assets[i], compared[i]))
 		}
 	}
 	return errors.Join(errs...)
@@ -95,43 +87,8 @@ func store(out Sink, name string, render func(io.Writer) error) error {
 	return out.WriteFile(name, content.Bytes())
 }
 
-type file struct {
-	name    string
-	content []byte
-}
-
-// asset is a plot or an HDR log. It is empty where the run has nothing to show.
-type asset struct {
-	files []file
-	// figure is set for a plot.
-	figure *figure
-}
-
-type renderer func() (asset, error)
-
-// renderAssets returns the assets of each run. They take nearly all of the rendering time, so it uses every core.
-func renderAssets(runs int, renderersOf func(run int) []renderer) ([][]asset, error) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	assets := make([][]asset, runs)
-	for i := range runs {
-		renderers := renderersOf(i)
-		assets[i] = make([]asset, len(renderers))
-		for j, render := range renderers {
-			group.Go(func() (err error) {
-				assets[i][j], err = render()
-				return err
-			})
-		}
-	}
-	return assets, group.Wait()
-}
-
 func renderersOf(run result.Run) []renderer {
-	var renderers []renderer
-	for _, c := range chartsOf(run) {
-		renderers = append(renderers, c.render)
-	}
+	renderers := chartRenderers(chartsOf(run))
 	for _, m := range metrics {
 		renderers = append(renderers, func() (asset, error) { return intervalLog(run, m) })
 	}

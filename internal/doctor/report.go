@@ -77,8 +77,6 @@ type Database struct {
 	Dialect schema.Dialect `json:"dialect"`
 	// Server is the product and version, such as "PostgreSQL 17.2".
 	Server string `json:"server"`
-	// ConnectionLimit is how many connections an application can have, or 0 if that is not known.
-	ConnectionLimit int `json:"connection_limit,omitempty"`
 	// CaseSensitiveNames tells that table names differ by case, as on MySQL with lower_case_table_names=0.
 	CaseSensitiveNames bool `json:"case_sensitive_names"`
 	// Tables has each set of Quartz tables that was examined.

@@ -146,13 +146,6 @@ func (s *Session) Now(ctx context.Context) (now time.Time, err error) {
 	return now, err
 }
 
-// Inspect reads the columns and indexes of a complete set of tables.
-func (s *Session) Inspect(ctx context.Context, tables Tables) (*schema.Live, error) {
-	ctx, cancel := context.WithTimeout(ctx, statementLimit)
-	defer cancel()
-	return tables.Inspect(ctx, s.db)
-}
-
 // Denied reports whether the server refused a statement for lack of a privilege.
 func Denied(err error) bool {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {

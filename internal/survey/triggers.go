@@ -42,9 +42,8 @@ type Trigger struct {
 
 // Job is the part of a row of JOB_DETAILS that bears on load.
 type Job struct {
-	Key                                           engine.Key
-	Durable, Nonconcurrent, PersistData, Recovers bool
-	DataSize                                      int
+	Nonconcurrent, Recovers bool
+	DataSize                int
 }
 
 // Active reports whether the trigger will fire without anyone's help.
@@ -105,7 +104,7 @@ func (d decoder) query(tables Tables) string {
 		Length(tables.Dialect, "t.JOB_DATA") + ", t.START_TIME, t.END_TIME, t.NEXT_FIRE_TIME, t.PREV_FIRE_TIME, t.MISFIRE_INSTR"
 	from := tables.SQL(schema.Triggers) + " t"
 	if d.Jobs {
-		columns += ", t.JOB_NAME, t.JOB_GROUP, j.IS_DURABLE, j.IS_NONCONCURRENT, j.IS_UPDATE_DATA, j.REQUESTS_RECOVERY, " + Length(tables.Dialect, "j.JOB_DATA")
+		columns += ", j.IS_NONCONCURRENT, j.REQUESTS_RECOVERY, " + Length(tables.Dialect, "j.JOB_DATA")
 		from += " LEFT JOIN " + tables.SQL(schema.JobDetails) + " j ON " + Same("JOB", "j", "t")
 	}
 	for i, subtype := range d.subtypes {
@@ -127,7 +126,7 @@ func (d decoder) read(r *Row, t *Trigger) {
 	}
 	start, end, next, prev, misfire := Time(r.Int()), Time(r.Int()), Time(r.Int()), Time(r.Int()), r.Int()
 	if d.Jobs {
-		t.Job = Job{engine.Key{Name: r.Text(), Group: r.Text()}, r.Bool(), r.Bool(), r.Bool(), r.Bool(), int(r.Int())}
+		t.Job = Job{Nonconcurrent: r.Bool(), Recovers: r.Bool(), DataSize: int(r.Int())}
 	}
 	t.Cursor, t.Unreadable = d.schedule(r, t.Kind, misfire)
 	t.Cursor.Start, t.Cursor.End, t.Cursor.Next, t.Cursor.Prev = cmp.Or(start, time.UnixMilli(0).UTC()), end, next, prev

@@ -83,6 +83,9 @@ func TestTake(t *testing.T) {
 			len(tables.Indexes()) < len(schema.Tuned.Indexes()) || len(tables.Tables[1].ForeignKeys) != 1 || len(s.LeftOut) > 0 {
 			t.Errorf("got %+v with %+v", s, s.Scenario)
 		}
+		if text := s.Text(usual); !strings.Contains(text, "No node is checking in") || !strings.Contains(text, "1 in all, a mean of 0.02 a second") {
+			t.Errorf("the cluster's size or the window's rate goes unsaid in:\n%s", text)
+		}
 
 		keep(t, url, "app_", "two")
 		refuses("", "", `--scheduler one of ["one" "two"]`)

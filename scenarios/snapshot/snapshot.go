@@ -13,6 +13,7 @@ import (
 	"github.com/qbench/qbench/engine/schedule"
 	"github.com/qbench/qbench/internal/blueprint"
 	"github.com/qbench/qbench/internal/dburl"
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/internal/survey"
 	"github.com/qbench/qbench/loadgen"
@@ -131,7 +132,7 @@ func (s *Snapshot) fill(o Options, now time.Time, read source) error {
 	s.Triggers, s.Forecast = seen.kinds, summarize(forecast.From(), perSecond)
 	if s.Forecast.Fires == 0 {
 		return fmt.Errorf("scheduler %q has %s, and none fires in the 24 hours from %s; --from chooses another day",
-			s.Scheduler, triggers(seen.total), s.Forecast.From.Format(time.RFC3339))
+			s.Scheduler, english.Count(seen.total, "trigger"), s.Forecast.From.Format(time.RFC3339))
 	}
 
 	grouped := newGroups(busiestWindow(forecast.From(), perSecond, o.Window))

@@ -7,15 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/qbench/qbench/engine/schedule"
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/progress"
 	"github.com/qbench/qbench/internal/survey"
 )
-
-var english = message.NewPrinter(language.English)
 
 // census counts the triggers, and those of them that a forecast cannot follow exactly.
 type census struct {
@@ -45,13 +41,6 @@ func (c *census) add(t *survey.Trigger) {
 	}
 }
 
-func triggers(n int) string {
-	if n == 1 {
-		return "1 trigger"
-	}
-	return english.Sprintf("%d triggers", n)
-}
-
 func stamp(t time.Time) string { return t.UTC().Format(time.DateTime + " MST") }
 
 func workNote(o Options) string {
@@ -72,8 +61,11 @@ func (s *Snapshot) notes(o Options, seen census, blurred int) []string {
 		{blurred, "Merged with others to keep the file small: %s. The fires of each second are the same; expressions and settings may not be."},
 	} {
 		if note.count > 0 {
-			notes = append(notes, fmt.Sprintf(note.text, triggers(note.count)))
+			notes = append(notes, fmt.Sprintf(note.text, english.Count(note.count, "trigger")))
 		}
+	}
+	if s.Scenario.Cluster.Nodes == 0 {
+		notes = append(notes, "No node is checking in, so the cluster's size is not known. Give it to run or capacity with --set cluster.nodes=N.")
 	}
 	if o.Scale == 1 && s.Replay.Peak() != s.Forecast.Peak() {
 		notes = append(notes, "The replay's busiest second differs from the forecast's, as happens when triggers change while they are read.")
@@ -89,8 +81,8 @@ func (s *Snapshot) replayLine(o Options) string {
 	if o.Scale != 1 {
 		scaled = fmt.Sprintf(", scaled by %v", o.Scale)
 	}
-	return english.Sprintf("the %v from %s%s. Its fires: %d in all, %d in the busiest second, which is %v in.",
-		o.Window, stamp(s.Replay.From), scaled, s.Replay.Fires, s.Replay.Peak(), s.Replay.Busiest[0].At.Sub(s.Replay.From))
+	return english.Sprintf("the %v from %s%s. Its fires: %d in all, a mean of %.2f a second, and %d in the busiest second, which is %v in.",
+		o.Window, stamp(s.Replay.From), scaled, s.Replay.Fires, s.Replay.Mean, s.Replay.Peak(), s.Replay.Busiest[0].At.Sub(s.Replay.From))
 }
 
 func (s *Snapshot) description(o Options) string {
@@ -118,7 +110,7 @@ func (s *Snapshot) Text(o Options) string {
 		kinds, total = append(kinds, english.Sprintf("%d %s", s.Triggers[kind], kind)), total+s.Triggers[kind]
 	}
 	lines := append([]string{
-		fmt.Sprintf("Scheduler %q in %s* on %s has %s: %s.", s.Scheduler, s.Prefix, s.Server, triggers(total), strings.Join(kinds, ", ")), "",
+		fmt.Sprintf("Scheduler %q in %s* on %s has %s: %s.", s.Scheduler, s.Prefix, s.Server, english.Count(total, "trigger"), strings.Join(kinds, ", ")), "",
 	}, s.lines(o)...)
 	for _, part := range s.LeftOut {
 		lines = append(lines, "  "+part)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qbench/qbench/internal/doctor"
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/schema"
 )
 
@@ -14,9 +15,8 @@ import (
 // which the rules have reported.
 func (e *exam) describe(report *doctor.Report) {
 	all, _ := e.settings()
-	limit, _ := all.connectionLimit()
 	report.Database = &doctor.Database{
-		Dialect: e.Dialect, Server: e.product(all), ConnectionLimit: int(limit), CaseSensitiveNames: all["lower_case_table_names"] == "0",
+		Dialect: e.Dialect, Server: e.product(all), CaseSensitiveNames: all["lower_case_table_names"] == "0",
 	}
 	for _, s := range e.sets {
 		set := doctor.TableSet{Prefix: s.Prefix, Schema: s.Schema, DotNet: s.DotNet}
@@ -24,7 +24,7 @@ func (e *exam) describe(report *doctor.Report) {
 			set.Schedulers = append(set.Schedulers, doctor.Scheduler{Name: of.name, Triggers: int(of.triggers), Nodes: s.liveNodes(of.name)})
 			report.Figures = append(report.Figures, s.figures(of)...)
 			if of.foreign > 0 {
-				report.Notes = append(report.Notes, english.Sprintf("Scheduler %q has %s of a kind that qbench cannot read. The forecast counts only their next fire.", of.name, counted(of.foreign, "trigger")))
+				report.Notes = append(report.Notes, english.Sprintf("Scheduler %q has %s of a kind that qbench cannot read. The forecast counts only their next fire.", of.name, english.Count(of.foreign, "trigger")))
 			}
 		}
 		report.Database.Tables = append(report.Database.Tables, set)

@@ -5,16 +5,12 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/qbench/qbench/internal/doctor"
+	"github.com/qbench/qbench/internal/english"
 )
 
 // draft is a finding that still lacks its fix.
 type draft doctor.Finding
-
-var english = message.NewPrinter(language.English)
 
 func say(severity doctor.Severity, subject, format string, args ...any) draft {
 	return draft{Severity: severity, Subject: subject, Message: english.Sprintf(format, args...)}
@@ -91,13 +87,6 @@ func (s sample) subject(holder string) string {
 		return s.names[0]
 	}
 	return holder
-}
-
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return english.Sprintf("%d %s", n, noun)
 }
 
 // span prints a duration as people say it.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/internal/doctor"
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/survey"
 	"github.com/qbench/qbench/schema"
 )
@@ -82,7 +83,7 @@ func checkOrphans(s *tableSet) (findings []doctor.Finding, err error) {
 		findings = append(findings, say(errorIf(s.liveNodes(scheduler) > 0), s.name(schema.FiredTriggers),
 			"Scheduler %q has %s whose owner is no member of the cluster: %s. Java recovers them only when a node starts; until then their triggers can stay ACQUIRED or BLOCKED. "+
 				"If such an owner is running, it lacks isClustered: correct that first. The fix registers the owners, so that a live node finds them dead and recovers their fires.",
-			scheduler, counted(rows, "fired row"), instances).repair(register))
+			scheduler, english.Count(rows, "fired row"), instances).repair(register))
 	}
 	return findings, nil
 }
@@ -133,7 +134,7 @@ func checkLongFires(s *tableSet) (findings []doctor.Finding, err error) {
 		if triggers.count > 0 {
 			findings = append(findings, warn(triggers.subject(s.name(schema.FiredTriggers)),
 				"Node %s of scheduler %q has been running %s for up to %s: %s. Each holds a thread, and blocks its job's triggers if the job is non-concurrent.",
-				o.id, o.scheduler, counted(triggers.count, "fire"), span(s.now.Sub(o.oldestRun)), triggers).advise("If the job hangs, take a thread dump, then interrupt it or restart that node."))
+				o.id, o.scheduler, english.Count(triggers.count, "fire"), span(s.now.Sub(o.oldestRun)), triggers).advise("If the job hangs, take a thread dump, then interrupt it or restart that node."))
 		}
 	}
 	return findings, err

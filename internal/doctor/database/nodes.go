@@ -8,6 +8,7 @@ import (
 
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/internal/doctor"
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/survey"
 	"github.com/qbench/qbench/schema"
 )
@@ -133,7 +134,7 @@ func checkDeadNodes(s *tableSet) (findings []doctor.Finding, err error) {
 			outlook += " It may instead be alive with a clock that is behind."
 		}
 		dead := say(severity, n.id, "This node of scheduler %q last checked in %s ago, with an interval of %s, and holds %s. %s",
-			n.scheduler, span(n.age), span(n.interval), counted(held, "fire"), outlook)
+			n.scheduler, span(n.age), span(n.interval), english.Count(held, "fire"), outlook)
 		if held > 0 {
 			// Deleting its row would leave the fires with nobody to recover them.
 			findings = append(findings, dead.advise(advice))

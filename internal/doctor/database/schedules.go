@@ -5,6 +5,7 @@ import (
 
 	"github.com/qbench/qbench/engine/schedule"
 	"github.com/qbench/qbench/internal/doctor"
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/schema"
 )
 
@@ -27,7 +28,7 @@ func checkDST(s *tableSet, of *scheduler) ([]doctor.Finding, error) {
 	}
 	return one(warn(of.skipped.subject(s.name(schema.CronTriggers)),
 		"At the next change of the clocks, Java skips fires of %s of scheduler %q, from %s on: %s. It drops a time that does not exist, and the first pass of an hour that repeats.",
-		counted(of.skipped.count, "cron trigger"), of.name, of.firstSkip.Format(time.DateOnly), of.skipped).
+		english.Count(of.skipped.count, "cron trigger"), of.name, of.firstSkip.Format(time.DateOnly), of.skipped).
 		advise("Schedule them in UTC, or at an hour that the change leaves alone.")), nil
 }
 

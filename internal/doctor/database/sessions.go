@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qbench/qbench/internal/doctor"
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/survey"
 	"github.com/qbench/qbench/schema"
 )

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/qbench/qbench/internal/doctor"
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/survey"
 	"github.com/qbench/qbench/schema"
 )
@@ -234,7 +235,7 @@ func judgeConnections(s settings, given Options, seen int) []doctor.Finding {
 		consequence += " The pool size is Quartz's default, as none was given."
 	}
 	crowded := say(errorIf(nodes*pool > limit && given.Pool > 0), name, "%s with %d connections each can open %d, and the server allows %d. %s",
-		counted(nodes, "node"), pool, nodes*pool, limit, consequence)
+		english.Count(nodes, "node"), pool, nodes*pool, limit, consequence)
 	enough := strconv.FormatInt((nodes+2)*pool+10, 10)
 	if name == "database_connections" {
 		crowded.Subject = "CONNECTION LIMIT"

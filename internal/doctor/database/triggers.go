@@ -9,6 +9,7 @@ import (
 
 	"github.com/qbench/qbench/engine"
 	"github.com/qbench/qbench/internal/doctor"
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/survey"
 	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store"
@@ -37,7 +38,7 @@ func checkOverdue(s *tableSet, of *scheduler) ([]doctor.Finding, error) {
 		cause, fix = "Their jobs are non-concurrent, so a long run may just have released them.", "Look again in two minutes. If they still wait, read the nodes' logs."
 	}
 	return one(say(severity, of.overdue.subject(s.name(schema.Triggers)), "Scheduler %q has %s WAITING and overdue, by up to %s: %s. %s",
-		of.name, counted(of.overdue.count, "trigger"), span(s.now.Sub(of.oldestDue)), of.overdue, cause).advise(fix)), nil
+		of.name, english.Count(of.overdue.count, "trigger"), span(s.now.Sub(of.oldestDue)), of.overdue, cause).advise(fix)), nil
 }
 
 type stuckTrigger struct {
@@ -127,7 +128,7 @@ func checkStuck(s *tableSet) (findings []doctor.Finding, err error) {
 			age = "The oldest was due " + span(s.now.Sub(oldest[k])) + " ago."
 		}
 		findings = append(findings, fault(triggers[k].subject(s.name(schema.Triggers)), "Scheduler %q has %s %s with no owner: %s %s. %s Java never releases such a trigger in a cluster.",
-			k.scheduler, counted(triggers[k].count, "trigger"), k.state, why, triggers[k], age).repair(s.setState(k.scheduler, state, condition)...))
+			k.scheduler, english.Count(triggers[k].count, "trigger"), k.state, why, triggers[k], age).repair(s.setState(k.scheduler, state, condition)...))
 	}
 	return findings, err
 }
@@ -172,7 +173,7 @@ func checkIncomplete(s *tableSet, of *scheduler) ([]doctor.Finding, error) {
 	triggers := s.SQL(schema.Triggers)
 	return one(fault(incomplete.subject(s.name(schema.Triggers)),
 		"Scheduler %q has %s with no row in the table of its type: %s. The schedule is lost, and a Java node that meets one can fail to acquire the others. "+
-			"The fix deletes what is left, for the application to schedule again.", of.name, counted(incomplete.count, "trigger"), incomplete).
+			"The fix deletes what is left, for the application to schedule again.", of.name, english.Count(incomplete.count, "trigger"), incomplete).
 		repair(s.inTransaction(of.name, fmt.Sprintf("DELETE FROM %s WHERE SCHED_NAME = %s\n  AND %s", triggers, s.literal(of.name), s.lacksSubtype(s.quote(s.Names[schema.Triggers]))))...)), err
 }
 
@@ -184,7 +185,7 @@ func checkErrorState(s *tableSet, of *scheduler) ([]doctor.Finding, error) {
 		s.SQL(schema.PausedTriggerGroups), allGroupsPaused, s.unlessRunning("PAUSED"), s.unlessRunning("WAITING"))
 	return one(fault(of.broken.subject(s.name(schema.Triggers)),
 		"Scheduler %q has %s in state ERROR, which Quartz never fires again: %s. Usually a node could not load the job's class. Deploy it to every node before the fix, or the state returns.",
-		of.name, counted(of.broken.count, "trigger"), of.broken).
+		of.name, english.Count(of.broken.count, "trigger"), of.broken).
 		repair(s.setState(of.name, state, "t.TRIGGER_STATE = 'ERROR' AND NOT "+s.lacksSubtype("t"))...)), nil
 }
 
@@ -193,7 +194,7 @@ func checkUnreadable(s *tableSet, of *scheduler) ([]doctor.Finding, error) {
 		return nil, nil
 	}
 	return one(warn(of.unreadable.subject(s.name(schema.Triggers)), "Scheduler %q has %s whose schedule cannot be read: %s. One of them: %v. Quartz fails to load such a trigger, or takes an unknown zone for GMT.",
-		of.name, counted(of.unreadable.count, "trigger"), of.unreadable, of.firstUnreadable).advise("Schedule them again through the scheduler's API.")), nil
+		of.name, english.Count(of.unreadable.count, "trigger"), of.unreadable, of.firstUnreadable).advise("Schedule them again through the scheduler's API.")), nil
 }
 
 func checkPausedGroups(s *tableSet) (findings []doctor.Finding, err error) {
@@ -216,7 +217,7 @@ func checkPausedGroups(s *tableSet) (findings []doctor.Finding, err error) {
 				advise("If that is not meant, call Scheduler.resumeAll()."))
 		} else {
 			findings = append(findings, say(doctor.Info, subject, "Scheduler %q has %s: %s. A trigger that is added to one starts paused.",
-				scheduler, counted(groups[scheduler].count, "paused group"), groups[scheduler]).advise("If that is not meant, call Scheduler.resumeTriggers for the group."))
+				scheduler, english.Count(groups[scheduler].count, "paused group"), groups[scheduler]).advise("If that is not meant, call Scheduler.resumeTriggers for the group."))
 		}
 	}
 	return findings, err
