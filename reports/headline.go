@@ -56,13 +56,13 @@ func verdictSentence(summary result.Summary) string {
 	return fmt.Sprintf("%s: %s%s proved neither a pass nor a failure.", word, scenarioList(decisive), onEngines(decisive))
 }
 
-// extent counts scenarios, and also the runs if they were repeated.
+// extent counts scenarios, and also the runs if a scenario had several, as repeats or on several engines.
 func extent(runs []result.Run) string {
-	if runs[0].Repeat == 0 {
-		return english.Count(len(runs), "scenario")
+	scenarios := len(distinct(runs, func(r result.Run) string { return r.Scenario }))
+	if scenarios == len(runs) {
+		return english.Count(scenarios, "scenario")
 	}
-	scenarios := distinct(runs, func(r result.Run) string { return r.Scenario })
-	return english.Count(len(runs), "run") + " of " + english.Count(len(scenarios), "scenario")
+	return english.Count(len(runs), "run") + " of " + english.Count(scenarios, "scenario")
 }
 
 func caveats(summary result.Summary) []string {

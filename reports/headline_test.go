@@ -31,6 +31,8 @@ func TestHeadline(t *testing.T) {
 			[]string{"Pass: 61,200 fires in 2 scenarios on the go engine; none lost, doubled or early."}},
 		"two engines": {[]result.Run{steady, quartz},
 			[]string{"Pass: 61,200 fires in 2 scenarios on the go and quartz engines; none lost, doubled or early."}},
+		"one scenario on two engines": {[]result.Run{kill, quartz},
+			[]string{"Pass: 400 fires in 2 runs of 1 scenario on the go and quartz engines; none lost, doubled or early."}},
 		"accepted": {[]result.Run{steady, bareRun("skew", result.Pass, result.Counts{Doubled: 2})},
 			[]string{"Pass with accepted violations: 61,002 fires in 2 scenarios on the go engine; accepted 2 doubled in skew."}},
 		"saturated": {[]result.Run{flatOut}, []string{

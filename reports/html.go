@@ -64,11 +64,27 @@ func (f *figure) SVG() template.HTML { return template.HTML(f.svg) }
 
 func writeHTML(w io.Writer, summary result.Summary, assets, compared [][]asset) error {
 	p := page{Verdict: summary.Verdict, Headline: headlineOf(summary), Headings: overviewHeadings}
+	p.Headline.Caveats = append(firstReasons(summary), p.Headline.Caveats...)
 	for i, run := range summary.Runs {
 		p.Runs = append(p.Runs, runSection{Run: run, Figures: overviewRow(run, " / ")[nameColumns:], Plots: figuresOf(assets[i])})
 		p.Compared = append(p.Compared, figuresOf(compared[i])...)
 	}
 	return pageTemplate.Execute(w, p)
+}
+
+// firstReasons says why a suite missed a threshold or proved nothing, as the run that did may be screens away.
+// A violation's sentence says it already.
+func firstReasons(summary result.Summary) (reasons []string) {
+	const most = 3
+	if summary.Verdict != result.ThresholdMissed && summary.Verdict != result.Inconclusive {
+		return nil
+	}
+	for _, run := range withVerdict(summary.Runs, summary.Verdict) {
+		if len(run.Reasons) > 0 && len(reasons) < most {
+			reasons = append(reasons, runTitle(run)+": "+oneLine(run.Reasons[0]))
+		}
+	}
+	return reasons
 }
 
 func figuresOf(assets []asset) (figures []*figure) {

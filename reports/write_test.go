@@ -116,7 +116,7 @@ func TestAnInterruptedRunClaimsNothing(t *testing.T) {
 	run.Folder = "soak"
 	files := render(t, run)
 	text := pageText(files[htmlFile])
-	wantAll(t, text, "? / ? / 0", "lost ? ", "nothing to plot", "It was interrupted.")
+	wantAll(t, text, "? / ? / 0", "lost ? ", "nothing to plot", "nor a failure. soak (go engine): It was interrupted.")
 	if strings.Contains(text, "durable") || len(files) != len(Files()) {
 		t.Errorf("%d files, and the page says %s", len(files), text)
 	}
