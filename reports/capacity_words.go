@@ -110,7 +110,7 @@ func configurationFindings(c result.Configuration) (lines []string) {
 		lines = append(lines, fmt.Sprintf("A burst of %s triggers starts within the goal.", burstFigure(b)))
 	}
 	if b := c.BurstWithinMisfireThreshold; b != nil {
-		lines = append(lines, fmt.Sprintf("At the measured pace, one of %s starts within the misfire threshold of %s.", burstFigure(b), duration(c.MisfireThresholdMS)))
+		lines = append(lines, fmt.Sprintf("At the measured pace, a burst of %s triggers starts within the misfire threshold of %s.", burstFigure(b), duration(c.MisfireThresholdMS)))
 	}
 	for i, p := range c.Probes {
 		if p.Folder != "" {
