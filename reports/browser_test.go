@@ -48,7 +48,7 @@ func TestPagesInABrowser(t *testing.T) {
 	side := sideOf(t, markup, 1, 2)
 	comparison, _ := renderComparison(t, side, side)
 	pages := map[string]string{
-		"/": probePage, "/run": render(t, runWithMarkup())[htmlFile], "/capacity": capacity[htmlFile], "/comparison": comparison[ComparisonPage],
+		"/": probePage, "/run": render(t, runWithMarkup())[HTMLFile], "/capacity": capacity[HTMLFile], "/comparison": comparison[ComparisonPage],
 	}
 	var otherRequests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

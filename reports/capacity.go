@@ -75,7 +75,7 @@ func WriteCapacity(out Sink, answer result.Capacity) error {
 	}
 	for name, render := range map[string]func(io.Writer, result.Capacity) error{
 		jsonFile: WriteCapacityJSON, markdownFile: writeCapacityMarkdown, junitFile: writeCapacityJUnit,
-		htmlFile: func(w io.Writer, _ result.Capacity) error { return pageTemplate.ExecuteTemplate(w, "capacity.html", p) },
+		HTMLFile: func(w io.Writer, _ result.Capacity) error { return pageTemplate.ExecuteTemplate(w, "capacity.html", p) },
 	} {
 		errs = append(errs, store(out, name, func(w io.Writer) error { return render(w, answer) }))
 	}

@@ -39,12 +39,12 @@ func TestCapacityReports(t *testing.T) {
 	if len(files) != len(names) || slices.ContainsFunc(names, func(name string) bool { return files[name] == "" }) {
 		t.Errorf("wrote %d files, not %q", len(files), names)
 	}
-	for _, text := range []string{pageText(files[htmlFile]), files[markdownFile], strings.Join(strings.Fields(terminal.String()), " ")} {
+	for _, text := range []string{pageText(files[HTMLFile]), files[markdownFile], strings.Join(strings.Fields(terminal.String()), " ")} {
 		wantAll(t, text, "Violation: at least 1,500 fires a second hold lateness", "a round trip of 0.25 ms; the limit is this machine's CPU.",
 			"100 a second with 25% headroom is small; with one node lost it is large.", "Probe 2 broke a promise.", "about 12,000")
 	}
 	wantAll(t, files[junitFile], `failures="1"`)
-	if strings.Contains(files[htmlFile]+files[junitFile], "<img") || strings.Contains(files[markdownFile], "=<img") || strings.Contains(terminal.String(), "\x1b") {
+	if strings.Contains(files[HTMLFile]+files[junitFile], "<img") || strings.Contains(files[markdownFile], "=<img") || strings.Contains(terminal.String(), "\x1b") {
 		t.Error("a swept value is not shown as text")
 	}
 }

@@ -139,7 +139,7 @@ func TestScantDataRenders(t *testing.T) {
 		run.Timeline = []result.Interval{{To: time.Second, Acquire: h, Lateness: h}}
 		run.Faults = []result.Fault{{Label: "instant"}, fault("beyond the end", 5, 6)}
 		run.Failovers = []result.Failover{{}}
-		page := render(t, run)[htmlFile]
+		page := render(t, run)[HTMLFile]
 		if got := strings.Count(page, "<svg"); got != c.plots || strings.Contains(page, "NaN") || strings.Contains(page, "Inf") {
 			t.Errorf("%s: %d plots, want %d with finite coordinates", about, got, c.plots)
 		}

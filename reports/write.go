@@ -19,14 +19,15 @@ type Sink interface {
 }
 
 const (
-	htmlFile     = "report.html"
+	// HTMLFile is the page to open, in the output folder.
+	HTMLFile     = "report.html"
 	jsonFile     = result.SummaryFile
 	markdownFile = "summary.md"
 	junitFile    = "junit.xml"
 )
 
 // Files lists the top-level names that Write uses.
-func Files() []string { return []string{htmlFile, jsonFile, markdownFile, junitFile} }
+func Files() []string { return []string{HTMLFile, jsonFile, markdownFile, junitFile} }
 
 // RunFiles lists the names that Write may use for a run with the given Folder.
 func RunFiles(folder string) []string {
@@ -55,7 +56,7 @@ func Write(out Sink, summary result.Summary) error {
 	errs = append(errs, err)
 	compared, err := renderEach(chartsOfRivals(summary.Runs), chartRenderers)
 	errs = append(errs, err)
-	write(htmlFile, func(w io.Writer, summary result.Summary) error { return writeHTML(w, summary, assets, compared) })
+	write(HTMLFile, func(w io.Writer, summary result.Summary) error { return writeHTML(w, summary, assets, compared) })
 	for i, run := range summary.Runs {
 		if run.Folder != "" {
 			errs = append(errs, storeAssets(out, run.Folder, assets[i], compared[i]))

@@ -32,7 +32,7 @@ func TestWritesTheNamesThatItAnnounces(t *testing.T) {
 			}
 		}
 	}
-	if size := len(files[htmlFile]); size > 100_000 {
+	if size := len(files[HTMLFile]); size > 100_000 {
 		t.Errorf("the page for one run has %d bytes", size)
 	}
 }
@@ -96,7 +96,7 @@ func pageText(page string) string {
 func TestPageHoldsEveryPartOfARun(t *testing.T) {
 	run := brokenRun()
 	run.Thresholds = append(run.Thresholds, result.Threshold{Name: "failover", Unit: "ms", Limit: 7000, NoSamples: true})
-	text := pageText(render(t, run)[htmlFile])
+	text := pageText(render(t, run)[HTMLFile])
 	if !strings.HasPrefix(text, "qbench report Violation: 3 doubled in node-kill, among 20,000 fires in 1 scenario on the go engine.") {
 		t.Errorf("the page opens with %.200q", text)
 	}
@@ -115,7 +115,7 @@ func TestAnInterruptedRunClaimsNothing(t *testing.T) {
 	run := bareRun("soak", result.Inconclusive, result.Counts{}, "It was interrupted.")
 	run.Folder = "soak"
 	files := render(t, run)
-	text := pageText(files[htmlFile])
+	text := pageText(files[HTMLFile])
 	wantAll(t, text, "? / ? / 0", "lost ? ", "nothing to plot", "nor a failure. soak (go engine): It was interrupted.")
 	if strings.Contains(text, "durable") || len(files) != len(Files()) {
 		t.Errorf("%d files, and the page says %s", len(files), text)
@@ -211,7 +211,7 @@ func TestEnginesShareThePlotsOfAScenario(t *testing.T) {
 		}
 		if strings.Contains(name, "/engines-") && strings.HasSuffix(name, ".svg") {
 			wantAll(t, files[name], ">go<", ">quartz<")
-			wantAll(t, files[htmlFile], files[name])
+			wantAll(t, files[HTMLFile], files[name])
 		}
 	}
 	for name := range files {

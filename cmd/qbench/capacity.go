@@ -60,7 +60,7 @@ func capacityCommand() *cobra.Command {
 			if answer.Verdict == "" {
 				return err
 			}
-			defer options.Progress.Say("Report: " + filepath.Join(options.Out, "report.html"))
+			defer options.Progress.Say("Report: " + filepath.Join(options.Out, reports.HTMLFile))
 			write := reports.WriteCapacityTable
 			if common.asJSON {
 				write = reports.WriteCapacityJSON

@@ -128,7 +128,7 @@ func TestLikeRunsQuartzOnCopies(t *testing.T) {
 	before := db.tables()
 
 	run := s.summary(s.run(exitPass, "run", "story.yaml", "--like", "QRTZ_", "--json").stdout()).Runs[0]
-	if indexes := run.Environment.Indexes; run.Engine != "quartz" || len(indexes) != 21 || !strings.Contains(strings.Join(indexes, " "), "PRIORITY") {
+	if indexes := run.Environment.Indexes; run.Engine != "quartz" || len(indexes) != 21 || !strings.Contains(strings.ToUpper(strings.Join(indexes, " ")), "PRIORITY") {
 		t.Errorf("%s ran with the indexes %q", run.Engine, indexes)
 	}
 	q := s.start("run", "endless.yaml", "--like", "QRTZ_")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/qbench/qbench/reports"
 	"github.com/qbench/qbench/scenarios"
 	"github.com/qbench/qbench/scenarios/runner"
 )
@@ -39,7 +40,7 @@ func runCommand() *cobra.Command {
 			}
 			summary, err := runner.Run(cmd.Context(), suite, options)
 			if len(summary.Runs) > 0 {
-				defer options.Progress.Say("Report: " + filepath.Join(options.Out, "report.html"))
+				defer options.Progress.Say("Report: " + filepath.Join(options.Out, reports.HTMLFile))
 			}
 			return conclude(cmd, summary, common.asJSON, err)
 		},

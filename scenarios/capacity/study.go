@@ -141,7 +141,7 @@ func (s *study) measureBursts(ctx context.Context) error {
 	}
 	_, err = bursting.run(ctx, s, pace*tightest, bounds{floor: fewestFires, ceiling: math.Inf(1)})
 	if s.BurstWithinGoal == nil && err == nil {
-		s.Notes = append(s.Notes, fmt.Sprintf("No burst that was tried started within the goal; the smallest had %.0f triggers.", s.Probes[len(s.Probes)-1].Offered))
+		s.Notes = append(s.Notes, fmt.Sprintf("Each burst that was held against the goal missed it; the smallest had %.0f triggers.", s.Probes[len(s.Probes)-1].Offered))
 	}
 	return err
 }

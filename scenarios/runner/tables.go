@@ -45,13 +45,7 @@ func (r *run) addLockRows(ctx context.Context) error {
 	return err
 }
 
-func (r *run) recordIndexes(ctx context.Context) error {
-	live, err := r.tables.Inspect(ctx, r.db)
-	if err != nil {
-		return err
-	}
-	for _, index := range live.Indexes {
-		r.record.Environment.Indexes = append(r.record.Environment.Indexes, index.String())
-	}
-	return nil
+func (r *run) recordIndexes(ctx context.Context) (err error) {
+	r.record.Environment.Indexes, err = r.tables.DescribeIndexes(ctx)
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/qbench/qbench/internal/doctor"
 	"github.com/qbench/qbench/internal/scratch"
 	"github.com/qbench/qbench/loadgen"
+	"github.com/qbench/qbench/reports"
 	"github.com/qbench/qbench/scenarios"
 	"github.com/qbench/qbench/scenarios/result"
 	"github.com/qbench/qbench/scenarios/runner"
@@ -109,7 +110,7 @@ func Run(ctx context.Context, engine runner.Engine, indexes []doctor.IndexFix, s
 		return nil, errors.Join(err, ctx.Err())
 	}
 	proof := conclude(summary.Runs[0], summary.Runs[1])
-	proof.Triggers, proof.Indexes, proof.Report = size.Triggers, indexes, filepath.Join(options.Out, "report.html")
+	proof.Triggers, proof.Indexes, proof.Report = size.Triggers, indexes, filepath.Join(options.Out, reports.HTMLFile)
 	return proof, err
 }
 
