@@ -14,11 +14,11 @@ RUN apt-get update \
       ca-certificates default-jdk-headless libfaketime \
       libquartz2-java libpostgresql-jdbc-java libmariadb-java libhikaricp-java libc3p0-java \
  && rm -rf /var/lib/apt/lists/* \
- && install -d -o 10001 -g 10001 /work
+ && install -d -o 10001 -g 10001 /results
 COPY --from=build /qbench /usr/local/bin/qbench
 # The compiled node goes here, so that any user id will do, with or without a home.
 ENV XDG_CACHE_HOME=/tmp/cache
 USER 10001:10001
-WORKDIR /work
+WORKDIR /results
 ENTRYPOINT ["qbench"]
 CMD ["--help"]

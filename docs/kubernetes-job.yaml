@@ -34,9 +34,9 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
-            - {name: work, mountPath: /work}
+            - {name: results, mountPath: /results}
             - {name: tmp, mountPath: /tmp}
       volumes:
         # To keep the reports, make this a persistentVolumeClaim.
-        - {name: work, emptyDir: {}}
+        - {name: results, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
