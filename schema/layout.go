@@ -22,13 +22,15 @@ const (
 
 // Now is the SQL for the database's clock in epoch milliseconds. It is constant within a statement, so it can bound an index scan.
 func (d Dialect) Now() string {
-	return map[Dialect]string{
-		// now() would be the start of the transaction.
-		Postgres: "(SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint)",
-		// UNIX_TIMESTAMP is ambiguous in the session zone's repeated hour.
-		MySQL:  "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6)) DIV 1000)",
-		SQLite: "(SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER))",
-	}[d]
+	switch d {
+	case Postgres: // now() would be the start of the transaction.
+		return "(SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint)"
+	case MySQL: // UNIX_TIMESTAMP is ambiguous in the session zone's repeated hour.
+		return "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6)) DIV 1000)"
+	case SQLite:
+		return "(SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER))"
+	}
+	return ""
 }
 
 // ParseDialect reads a dialect's name in any case. It also accepts "postgresql" and "mariadb".

@@ -101,7 +101,7 @@ func (c *claim) decide(trigger *triggerRow, limit int) {
 		cursor.Misfired(c.now, calendar)
 	}
 	// Without a misfire the query has found it due, even if the clock has stepped back since.
-	fires := !misfired || !cursor.Next.IsZero() && !cursor.Next.After(c.now)
+	fires := !misfired || dueBy(cursor.Next, c.now)
 	if fires && len(c.Fires) == limit {
 		c.spare++
 		c.More = true
@@ -166,7 +166,7 @@ func (c *claim) fire(trigger *triggerRow, job *jobRow, calendar schedule.Calenda
 	if job.Nonconcurrent {
 		c.running.jobs[job.Key] = true
 		// One that goes to the back of a backlog is left to turn BLOCKED like a sibling, if it comes up in time.
-		if !c.more || !behind(trigger.cursor.Next, c.now) {
+		if !c.more || !dueBy(trigger.cursor.Next, c.now) {
 			trigger.state = blocked
 		}
 	}
@@ -179,8 +179,8 @@ func (c *claim) fire(trigger *triggerRow, job *jobRow, calendar schedule.Calenda
 	c.fired, c.Fires = append(c.fired, row), append(c.Fires, fire)
 }
 
-// behind reports whether a trigger was due again as soon as it had fired.
-func behind(next, claimed time.Time) bool { return !next.IsZero() && !next.After(claimed) }
+// dueBy reports whether there is a next fire, and its time has come.
+func dueBy(next, now time.Time) bool { return !next.IsZero() && !next.After(now) }
 
 // nextEntry gives its counter a fixed width, so that entries sort in the order in which they are made.
 func (m *member) nextEntry() string {

@@ -14,7 +14,7 @@ func releaseOf(settlement engine.Settlement) release {
 	r := release{
 		id: fire.ID, trigger: fire.StoredTrigger, job: fire.Job.Key, requeue: settlement.Requeue, last: fire.Next.IsZero(),
 		nonconcurrent: fire.Job.Nonconcurrent, durable: fire.Job.Durable, saveData: settlement.SaveData,
-		blocks: fire.Job.Nonconcurrent && !behind(fire.Next, fire.Claimed),
+		blocks: fire.Job.Nonconcurrent && !dueBy(fire.Next, fire.Claimed),
 	}
 	if r.saveData {
 		r.data = encodeData(fire.Job.Data, nil)

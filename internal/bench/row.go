@@ -7,9 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/field"
 )
 
@@ -119,5 +117,5 @@ func number(value float64) string {
 	if value > 0 {
 		decimals = max(2-int(math.Floor(math.Log10(value))), 0)
 	}
-	return message.NewPrinter(language.English).Sprintf("%.*f", decimals, value)
+	return english.Sprintf("%.*f", decimals, value)
 }

@@ -14,29 +14,21 @@ var crowd = loadgen.Workload{Type: loadgen.Simple, Triggers: 20, Siblings: 20, E
 
 func saturating(s *stage) { s.record.Saturate, s.record.Ended = true, began+loadLength }
 
-// served has each trigger of a range fire its first occurrences, one a second, and leaves its row at the next.
-func served(first, last, occurrences int) string {
+// firing has each trigger of a range fire its first occurrences, from a time and at a pace, and leaves its row at the next.
+func firing(first, last, occurrences, from, every int) string {
 	var text strings.Builder
 	for id := first; id <= last; id++ {
 		for n := range occurrences {
-			fmt.Fprintf(&text, "%d a fire %d@%d;", 500+n*1000, id, n*100)
+			fmt.Fprintf(&text, "%d a fire %d@%d;", from+n*every, id, n*100)
 		}
 		fmt.Fprintf(&text, "row %d WAITING %d;", id, occurrences*100)
 	}
 	return text.String()
 }
 
-// prompt is like served, for triggers that fire on time.
-func prompt(first, last, occurrences int) string {
-	var text strings.Builder
-	for id := first; id <= last; id++ {
-		for n := range occurrences {
-			fmt.Fprintf(&text, "%d a fire %d@%d;", 10+n*100, id, n*100)
-		}
-		fmt.Fprintf(&text, "row %d WAITING %d;", id, occurrences*100)
-	}
-	return text.String()
-}
+// served fires one occurrence a second, and prompt fires each on time.
+func served(first, last, occurrences int) string { return firing(first, last, occurrences, 500, 1000) }
+func prompt(first, last, occurrences int) string { return firing(first, last, occurrences, 10, 100) }
 
 func TestOneOldStartHidesNoStarvation(t *testing.T) {
 	tell(t, saturating, []story{{

@@ -35,7 +35,7 @@ func (r *run) tally() (total chaos.Status, witness int) {
 		status := r.nodes.Status(number)
 		total.Claims, total.FailedClaims = total.Claims+status.Claims, total.FailedClaims+status.FailedClaims
 		total.Checkins, total.FailedCheckins = total.Checkins+status.Checkins, total.FailedCheckins+status.FailedCheckins
-		total.InFlight += status.InFlight
+		total.InFlight, total.ClaimTime = total.InFlight+status.InFlight, total.ClaimTime+status.ClaimTime
 		if status.Running && status.FailedClaims+status.FailedCheckins > 0 {
 			witness = number
 		}

@@ -28,12 +28,12 @@ func (r *run) sampleUsage(ctx context.Context) (usage result.Usage) {
 		return usage
 	}
 	from, before := journal.Now(), processor.Read()
-	_, claimedBefore := r.activity()
+	first, _ := r.tally()
 	var samples, busy, lockSamples float64
 	var locks result.Locks
 	for journal.Now()+usageEvery < r.record.Began+r.scenario.Duration && journal.SleepUntil(ctx, journal.Now()+usageEvery) == nil {
-		inFlight, _ := r.activity()
-		samples, busy = samples+1, busy+inFlight
+		total, _ := r.tally()
+		samples, busy = samples+1, busy+float64(total.InFlight)
 		if waiting, ok := r.lockWaits(ctx); ok {
 			lockSamples, locks.Share, locks.Waiting = lockSamples+1, locks.Share+min(waiting, 1), locks.Waiting+waiting
 		}
@@ -41,24 +41,15 @@ func (r *run) sampleUsage(ctx context.Context) (usage result.Usage) {
 	if samples == 0 {
 		return usage
 	}
-	_, claimed := r.activity()
+	last, _ := r.tally()
 	nodes := float64(r.nodes.Count())
 	usage.Workers = busy / samples / nodes / float64(r.scenario.Cluster.Workers)
-	usage.Claiming = min(float64(claimed-claimedBefore)/nodes/float64(journal.Now()-from), 1)
+	usage.Claiming = min(float64(last.ClaimTime-first.ClaimTime)/nodes/float64(journal.Now()-from), 1)
 	usage.CPU, usage.Throttled = processor.Read().Since(before)
 	if lockSamples > 0 {
 		usage.Locks = &result.Locks{Share: locks.Share / lockSamples, Waiting: locks.Waiting / lockSamples}
 	}
 	return usage
-}
-
-// activity returns the jobs that run now, and the time that all nodes have spent in claims.
-func (r *run) activity() (inFlight float64, claiming time.Duration) {
-	for number := 1; number <= r.nodes.Count(); number++ {
-		status := r.nodes.Status(number)
-		inFlight, claiming = inFlight+float64(status.InFlight), claiming+status.ClaimTime
-	}
-	return inFlight, claiming
 }
 
 // lockWaits fails on SQLite, and on MySQL without the PROCESS privilege.

@@ -64,7 +64,10 @@ func setAll(local bool, value func(s *dialect.Statement, i int) string) []*diale
 
 func tuned(_ *dialect.Statement, i int) string { return "'" + tuning[i][1] + "'" }
 
-var tune = setAll(true, tuned)
+var tune = setAll(true, func(s *dialect.Statement, i int) string {
+	s.Reusable = true // Each transactional job sends it.
+	return tuned(s, i)
+})
 
 func (text) Tune() []*dialect.Statement { return tune }
 

@@ -165,7 +165,7 @@ func (r *request) add(statement *dialect.Statement, own schema.Dialect) {
 		r.readers = append(r.readers, statement.Row)
 	}
 	if own == schema.Postgres {
-		r.texts, r.args = append(r.texts, statement.Text()), Values(statement)
+		r.texts, r.args = append(r.texts, statement.Text()), valuesOf(statement)
 		return
 	}
 	r.texts = append(r.texts, placeholder.ReplaceAllStringFunc(statement.Text(), func(numbered string) string {
@@ -202,8 +202,8 @@ func (r *request) run(ctx context.Context, querier Querier) error {
 	return errors.Join(rows.Err(), rows.Close())
 }
 
-// Values returns a statement's arguments as strings and slices, for a driver that binds arrays.
-func Values(statement *dialect.Statement) []any {
+// valuesOf returns a statement's arguments as strings and slices, for a driver that binds arrays.
+func valuesOf(statement *dialect.Statement) []any {
 	values := make([]any, len(statement.Args))
 	for i, arg := range statement.Args {
 		switch {
