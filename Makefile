@@ -56,7 +56,7 @@ lint: ## Run go vet and golangci-lint, which is installed if missing
 	@test -x "$(linter)" || go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	"$(linter)" run
 
-bench: build ## Measure the engine against Quartz and River (ROWS=library,idle ROUNDS=1 LONG=1m; about 40 minutes)
+bench: build ## Measure the engine against Quartz and River (ROWS=library,idle ROUNDS=1 LONG=1m; about 35 minutes)
 	go run ./internal/bench -rows '$(ROWS)' -rounds $(ROUNDS) -long $(LONG) -out '$(BENCH_OUT)'
 
 microbench: ## Run the Go benchmarks (PKG=./store/...)
