@@ -20,7 +20,8 @@ const (
 	SQLite   Dialect = "sqlite"
 )
 
-// Now is the SQL for the database's clock in epoch milliseconds. It is constant within a statement, so it can bound an index scan.
+// Now is the SQL for the database's clock in epoch milliseconds. It is the same for all rows, so it can bound
+// an index scan. On PostgreSQL, each place where it stands in a statement is a reading of its own.
 func (d Dialect) Now() string {
 	switch d {
 	case Postgres: // now() would be the start of the transaction.

@@ -16,6 +16,7 @@ import (
 	"github.com/qbench/qbench/internal/testdb"
 	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store"
+	"github.com/qbench/qbench/store/dialect"
 )
 
 // dueSince is an hourly trigger whose one due fire is at start.
@@ -47,6 +48,35 @@ func TestClaimGoesByTimeThenPriorityAndNeverEarly(t *testing.T) {
 		})
 		m.complete(fires...)
 		same(f, "fired rows", f.rows(schema.FiredTriggers), "2")
+	})
+}
+
+// tickingDriver has a clock that is a millisecond later at each reading, as PostgreSQL's can be within a statement.
+type tickingDriver struct{ dialect.Driver }
+
+func (d tickingDriver) SQL(live *schema.Live) dialect.SQL {
+	return &tickingSQL{d.Driver.SQL(live), future.UnixMilli() - 1}
+}
+
+type tickingSQL struct {
+	dialect.SQL
+	next int64
+}
+
+func (s *tickingSQL) Now() string {
+	s.next++
+	return fmt.Sprint(s.next - 1)
+}
+
+// A node that saw it as neither due nor upcoming would sleep until its next poll.
+func TestTriggerThatComesDueDuringAPeekIsUpcoming(t *testing.T) {
+	on(t, []string{"sqlite"}, func(f *fixture) {
+		due := future.Add(time.Millisecond)
+		f.must(f.client.Schedule(f.ctx, job("j"), dueSince("a", due)))
+		m := f.joinOn(f.open(func(driver dialect.Driver) dialect.Driver { return tickingDriver{driver} }), "m") // Joining reads the clock once.
+		outlook, err := m.Peek(f.ctx, time.Time{})
+		f.must(err)
+		same(f, "outlook", outlook, engine.Outlook{Now: future, Earliest: due, Upcoming: due})
 	})
 }
 

@@ -48,6 +48,10 @@ func (m *member) Peek(ctx context.Context, floor time.Time) (outlook engine.Outl
 		t.tune()
 		t.add("peek", func(r *dialect.Row) {
 			outlook = engine.Outlook{Now: fromMillis(r.Int()), Earliest: fromMillis(r.Int()), Upcoming: fromMillis(r.Int())}
+			// The clock is read again for Upcoming, and by then may have reached the earliest trigger.
+			if outlook.Earliest.After(outlook.Now) {
+				outlook.Upcoming = outlook.Earliest
+			}
 			m.exclusions.expire(outlook.Now)
 		}, func(s statement) string {
 			s.Reusable = true

@@ -48,7 +48,7 @@ type Conn interface {
 
 // SQL is the text that differs between databases. In it, t is the table and u the bound rows.
 type SQL interface {
-	// Now is the database's clock in epoch milliseconds, constant within a statement.
+	// Now is as [schema.Dialect.Now].
 	Now() string
 	// Begin starts a READ COMMITTED transaction that EndSessions can find by its tag.
 	Begin(tag Tag) []*Statement
