@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -32,8 +33,11 @@ func NewDriver(dsn string) (dialect.Driver, error) {
 	config.InterpolateParams = true
 	config.Timeout = cmp.Or(config.Timeout, 10*time.Second)
 	config.Logger = &mysql.NopLogger{} // Its errors also reach the store, which logs them sparingly.
-	params := map[string]string{"innodb_lock_wait_timeout": "2", "lock_wait_timeout": "2", "autocommit": "1"}
+	params := map[string]string{"innodb_lock_wait_timeout": "2", "lock_wait_timeout": "2"}
 	maps.Copy(params, config.Params)
+	// Check-ins have no COMMIT, and the DSN may be one that the application also uses.
+	maps.DeleteFunc(params, func(name, _ string) bool { return strings.EqualFold(name, "autocommit") })
+	params["autocommit"] = "1"
 	config.Params = params
 
 	d := driver{config: config}
