@@ -3,6 +3,7 @@ package mysql
 import (
 	"cmp"
 	"database/sql"
+	"errors"
 	"maps"
 	"strings"
 	"time"
@@ -24,6 +25,10 @@ type driver struct {
 func NewDriver(dsn string) (dialect.Driver, error) {
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil {
+		// This error quotes what it took for a network's name, which without an @ is the user and password.
+		if strings.HasPrefix(err.Error(), "default addr for network") {
+			err = errors.New("invalid DSN: write it as user:password@tcp(host:3306)/database")
+		}
 		return nil, err
 	}
 	// Any other character set would change names on their way in.

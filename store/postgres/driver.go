@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 
@@ -27,12 +28,16 @@ type driver struct {
 func NewDriver(url string) (dialect.Driver, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
+		if unparsed, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+			unparsed.ConnString = "url" // pgx hides only some spellings of a password.
+		}
 		return nil, err
 	}
 	return NewDriverWithConfig(config), nil
 }
 
 // NewDriverWithConfig is [NewDriver] for settings that a URL cannot hold, such as a TLS server name.
+// The store sets the pool's size and its AfterConnect itself.
 func NewDriverWithConfig(config *pgxpool.Config) dialect.Driver {
 	config = config.Copy()
 	conn := config.ConnConfig
