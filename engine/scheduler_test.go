@@ -285,3 +285,11 @@ func TestBadConfigurationNamesTheField(t *testing.T) {
 		}
 	}
 }
+
+// TestMain finds the goroutines of connection pools that were left open.
+func TestRunRefusesABadTaskAndLeavesNothingOpen(t *testing.T) {
+	task := engine.Task{Name: "often", Schedule: schedule.Every(0), Do: func(context.Context, *engine.Fire) error { return nil }}
+	if err := engine.Run(t.Context(), newStore(t), engine.Config{}, task); !errors.Is(err, engine.ErrInvalid) {
+		t.Errorf("got %v", err)
+	}
+}

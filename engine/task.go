@@ -35,6 +35,7 @@ func Run(ctx context.Context, store Store, config Config, tasks ...Task) error {
 	for _, task := range tasks {
 		job := Job{Key: Key{Name: task.Name}, Type: task.Name, Nonconcurrent: task.Nonconcurrent}
 		if err := scheduler.Declare(ctx, job, Trigger{Schedule: task.Schedule}); err != nil {
+			scheduler.member.Close()
 			return err
 		}
 	}
