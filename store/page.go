@@ -30,10 +30,9 @@ func (l listing[Row]) page(t *tx, selection engine.Selection, page engine.Page) 
 		}
 	}
 	return l.query(t, page.Limit, func(s statement) string {
-		// Given an index on the selection, a server may sort the whole of it for each page. No index can serve
-		// a CASE. That is not enough for MySQL and MariaDB, which alone run the comment.
-		from := fmt.Sprintf("FROM %s t /*! FORCE INDEX (PRIMARY) */ WHERE %s AND CASE WHEN 1 = 1%s THEN 1 END = 1",
-			t.layout.Name(l.table), s.own(), s.selected(subset{Selection: selection}))
+		// Given an index on the selection, a server may sort the whole of it for each page. No index can serve a CASE.
+		from := fmt.Sprintf("FROM %s t%s WHERE %s AND CASE WHEN 1 = 1%s THEN 1 END = 1",
+			t.layout.Name(l.table), t.sql.ByPrimaryKey(), s.own(), s.selected(subset{Selection: selection}))
 		if page.After == (engine.Key{}) {
 			return from
 		}

@@ -65,6 +65,8 @@ type SQL interface {
 	Lock(mode Lock) string
 	// LocksAllItSorts is set where ORDER BY with LIMIT also locks rows that it does not return.
 	LocksAllItSorts() bool
+	// ByPrimaryKey follows a table's alias, where the server needs a hint to read it through its primary key.
+	ByPrimaryKey() string
 	// KeepExisting is the clause that makes an INSERT skip a row whose key exists.
 	KeepExisting() string
 

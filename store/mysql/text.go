@@ -74,6 +74,8 @@ func (x text) LocksAllItSorts() bool {
 	}.SameColumns)
 }
 
+func (text) ByPrimaryKey() string { return " FORCE INDEX (PRIMARY)" }
+
 func (text) KeepExisting() string { return " ON DUPLICATE KEY UPDATE SCHED_NAME = SCHED_NAME" }
 
 func (text) Address(string) string { return "NULL" }
@@ -97,17 +99,17 @@ func (x text) Source(s *dialect.Statement, rows dialect.Rows) string {
 
 func (text) Blob(value string) string { return "UNHEX(" + value + ")" }
 
-func (text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
-	return indexHint(rows) + " WHERE " + rows.Equalities(s, 0) + filter
+func (x text) Match(s *dialect.Statement, rows dialect.Rows, filter string) string {
+	return x.indexHint(rows) + " WHERE " + rows.Equalities(s, 0) + filter
 }
 
 // indexHint holds while the statistics say "empty". The server would then read all of a scheduler's
 // rows through the primary key for each key of another index.
-func indexHint(rows dialect.Rows) string {
+func (x text) indexHint(rows dialect.Rows) string {
 	if rows.Primary {
-		return "FORCE INDEX (PRIMARY)"
+		return x.ByPrimaryKey()
 	}
-	return "IGNORE INDEX (PRIMARY)"
+	return " IGNORE INDEX (PRIMARY)"
 }
 
 // joined drives the table from the bound rows. Left to itself the server scans a small table, and so
@@ -125,7 +127,7 @@ func (text) FindInSmall(s *dialect.Statement, rows dialect.Rows, columns string)
 }
 
 func (x text) Update(s *dialect.Statement, rows dialect.Rows, assignments [][2]string) string {
-	return "UPDATE " + x.joined(s, rows) + " " + indexHint(rows) + " SET " + dialect.Assign("t.", assignments) + " WHERE " + rows.Equalities(s, 0)
+	return "UPDATE " + x.joined(s, rows) + x.indexHint(rows) + " SET " + dialect.Assign("t.", assignments) + " WHERE " + rows.Equalities(s, 0)
 }
 
 func (x text) Delete(s *dialect.Statement, rows dialect.Rows) string {

@@ -101,6 +101,7 @@ func (text) Lock(mode dialect.Lock) string {
 }
 
 func (text) LocksAllItSorts() bool { return false }
+func (text) ByPrimaryKey() string  { return "" }
 func (text) KeepExisting() string  { return " ON CONFLICT DO NOTHING" }
 
 var arrayTypes = [...]string{dialect.Text: "text[]", dialect.Int: "bigint[]", dialect.Bool: "boolean[]", dialect.Blob: "bytea[]"}

@@ -30,6 +30,7 @@ func (x text) SaveTuning() ([]*dialect.Statement, func() []*dialect.Statement) {
 func (text) Analyze(string, int) []*dialect.Statement                          { return nil }
 func (text) Lock(dialect.Lock) string                                          { return "" }
 func (text) LocksAllItSorts() bool                                             { return false }
+func (text) ByPrimaryKey() string                                              { return "" }
 func (text) KeepExisting() string                                              { return " ON CONFLICT DO NOTHING" }
 
 func (text) Address(string) string { return "NULL" }
