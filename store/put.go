@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/qbench/qbench/engine"
-	"github.com/qbench/qbench/engine/schedule"
 	"github.com/qbench/qbench/schema"
 	"github.com/qbench/qbench/store/dialect"
 )
@@ -144,25 +143,12 @@ func (p *put) write(t *tx) error {
 	}
 	t.analyze(schema.JobDetails, len(addedJobs))
 	t.update("replace-jobs", jobRows(replacedJobs))
-	if err := stream(t, added, func(triggers []*triggerRow) { t.insert("insert-triggers", triggerRows(triggers)) }); err != nil {
+	if err := t.insertTriggers(added); err != nil {
 		return err
 	}
-	t.analyze(schema.Triggers, len(added))
 	t.deleteSchedules(former)
 	t.update("replace-triggers", triggerRows(replaced))
-	return stream(t, append(added, replaced...), t.insertSchedules)
-}
-
-// stream sends a large write part by part, so that it is never all in memory as statements. A small one stays queued.
-func stream[Row any](t *tx, all []Row, write func([]Row)) error {
-	for some := range slices.Chunk(all, chunkRows) {
-		if write(some); len(some) == chunkRows {
-			if err := t.flush(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return stream(t, replaced, t.insertSchedules)
 }
 
 func (p *put) mayOverwrite(key, stored engine.Key) error {
@@ -173,104 +159,4 @@ func (p *put) mayOverwrite(key, stored engine.Key) error {
 		return engine.ErrExists
 	}
 	return nil
-}
-
-// place checks a trigger against what is stored, and gives it its position and state.
-func (p *put) place(trigger, stored *triggerRow) error {
-	if err := p.relate(trigger, stored); err != nil {
-		return err
-	}
-	calendar, err := p.calendars.of(trigger)
-	if err != nil {
-		return err
-	}
-	keeps := p.mode == engine.Declare && stored != nil && sameTimes(trigger, stored, p.now)
-	if trigger.cursor.Start.IsZero() {
-		trigger.cursor.Start = p.now
-	}
-	if keeps {
-		stored.cursor.Misfire = trigger.cursor.Misfire
-		trigger.cursor = stored.cursor
-	} else if err := p.begin(trigger, stored, calendar); err != nil {
-		return err
-	}
-
-	wasPaused := stored != nil && stored.isPaused()
-	// A stored trigger that was resumed by itself stays so, whatever its group.
-	if wasPaused || (stored == nil || stored.state == complete || stored.state == broken) && p.pauses.covers(trigger.key.Group) {
-		trigger.state = paused
-	}
-	trigger.completeIfSpent()
-	if trigger.state == complete && p.mode != engine.Declare {
-		return engine.ErrNeverFires
-	}
-	return nil
-}
-
-func (p *put) relate(trigger, stored *triggerRow) error {
-	if stored != nil {
-		if err := p.mayOverwrite(trigger.key, stored.key); err != nil {
-			return err
-		}
-		if trigger.job.Name != "" && trigger.job != stored.job {
-			return fmt.Errorf("%w for job %s; unschedule it first", engine.ErrExists, stored.job)
-		}
-		trigger.job = stored.job
-		return nil
-	}
-	switch job := p.storedJobs[trigger.job]; {
-	case p.mode == engine.Reschedule:
-		return engine.ErrNotFound
-	case p.given[trigger.job] == nil && (job == nil || job.Key != trigger.job):
-		return fmt.Errorf("job %s: %w", trigger.job, engine.ErrNotFound)
-	}
-	return nil
-}
-
-// begin finds a trigger's first fire. No time that its predecessor fired can come again.
-func (p *put) begin(trigger, stored *triggerRow, calendar schedule.Calendar) error {
-	cursor := &trigger.cursor
-	if over := !cursor.End.IsZero() && cursor.End.Before(p.now); over && p.mode == engine.Declare && cursor.Start.Equal(p.now) {
-		cursor.Start = cursor.End // A declaration outlives its end, and must not start to fail then.
-	}
-	if err := cursor.Validate(); err != nil {
-		return fmt.Errorf("%w: %w", engine.ErrInvalid, err)
-	}
-	if stored != nil {
-		cursor.Prev = stored.cursor.Prev
-	}
-	from := cursor.Start
-	if p.mode == engine.Declare {
-		from = p.now
-	}
-	cursor.SkipTo(from, calendar)
-	return nil
-}
-
-func sameTimes(declared, stored *triggerRow, now time.Time) bool {
-	a, b := declared.cursor, stored.cursor
-	if stored.unreadable != nil || declared.calendar != stored.calendar || !a.End.Equal(b.End) {
-		return false
-	}
-	return schedule.Equal(a.Schedule, b.Schedule) && (a.Start.IsZero() || a.Start.Equal(b.Start)) || restarted(a, b, now)
-}
-
-// restarted reports whether a misfire rule can have made stored from declared. Some start a simple
-// schedule again from the time of the misfire, with the fires that it had left.
-func restarted(declared, stored schedule.Cursor, now time.Time) bool {
-	from, isSimple := declared.Schedule.(schedule.Simple)
-	to, stillSimple := stored.Schedule.(schedule.Simple)
-	endless := from.Repeat == schedule.Forever
-	restarts := slices.Contains([]schedule.Misfire{schedule.FireNow, schedule.NowWithExistingCount, schedule.NowWithRemainingCount}, stored.Misfire) ||
-		stored.Misfire == schedule.Smart && !endless
-	return isSimple && stillSimple && restarts && from.Interval == to.Interval && stored.Start.After(declared.Start) && !stored.Start.After(now) &&
-		endless == (to.Repeat == schedule.Forever) && to.Repeat <= from.Repeat
-}
-
-func keySet(keys []engine.Key) map[engine.Key]bool {
-	set := make(map[engine.Key]bool, len(keys))
-	for _, key := range keys {
-		set[key] = true
-	}
-	return set
 }

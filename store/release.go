@@ -118,7 +118,9 @@ func (t *tx) release(all []release, lock dialect.Lock) (released, error) {
 	}
 	saved := slices.Collect(maps.Values(changedJobs))
 	t.update("save-job-data", byJob(schema.JobDetails, jobKeys(saved)).with(blobs("JOB_DATA", each(saved, func(j *jobRow) []byte { return j.data }))))
-	t.insertTriggers(recoveries)
+	if err := t.insertTriggers(recoveries); err != nil {
+		return result, err
+	}
 	return result, t.tidy(untidy, held.jobs, stillRunning)
 }
 

@@ -98,13 +98,6 @@ func (t *tx) deleteTriggers(triggers []*triggerRow, jobs map[engine.Key]*jobRow)
 	return nil
 }
 
-// inKeyOrder lets a large write pass through the indexes once, instead of jumping about in them.
-func inKeyOrder(triggers []*triggerRow) []*triggerRow {
-	triggers = slices.Clone(triggers)
-	slices.SortFunc(triggers, func(a, b *triggerRow) int { return a.key.Compare(b.key) })
-	return triggers
-}
-
 // storable leaves out keys that no row can have, and that a server might refuse to look for.
 func (db *database) storable(keys []engine.Key) []engine.Key {
 	return where(keys, func(key engine.Key) bool { return db.checkKey(schema.Triggers, "TRIGGER", key) == nil })

@@ -41,4 +41,12 @@ func lockOrder(keys []engine.Key) []engine.Key {
 	return slices.Compact(keys)
 }
 
+func keySet(keys []engine.Key) map[engine.Key]bool {
+	set := make(map[engine.Key]bool, len(keys))
+	for _, key := range keys {
+		set[key] = true
+	}
+	return set
+}
+
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -89,6 +89,13 @@ func jobsOf(triggers []*triggerRow) []engine.Key {
 	return each(triggers, func(r *triggerRow) engine.Key { return r.job })
 }
 
+// inKeyOrder lets a large write pass through the indexes once, instead of jumping about in them.
+func inKeyOrder(triggers []*triggerRow) []*triggerRow {
+	triggers = slices.Clone(triggers)
+	slices.SortFunc(triggers, func(a, b *triggerRow) int { return a.key.Compare(b.key) })
+	return triggers
+}
+
 // toChange finds the rows in a table of locked triggers for one update or delete, which uses up their addresses.
 func toChange(table schema.Table, triggers []*triggerRow) rows {
 	addresses := each(triggers, func(r *triggerRow) (address string) {
@@ -153,17 +160,12 @@ func (t *tx) findTriggersOf(name string, jobs []engine.Key, filter string, found
 		func(i int, r *dialect.Row) { found(jobs[i], readKey(r)) })
 }
 
-func (t *tx) insertTriggers(triggers []*triggerRow) {
-	t.insert("insert-triggers", triggerRows(triggers))
-	t.analyze(schema.Triggers, len(triggers))
-	t.insertSchedules(triggers)
-}
-
-// analyze follows a large insert: without statistics, the foreign keys that lead to the table turn quadratic.
-func (t *tx) analyze(table schema.Table, inserted int) {
-	if inserted >= 200 {
-		t.queue(t.sql.Analyze(t.layout.Name(table), inserted)...)
+func (t *tx) insertTriggers(triggers []*triggerRow) error {
+	if err := stream(t, triggers, func(some []*triggerRow) { t.insert("insert-triggers", triggerRows(some)) }); err != nil {
+		return err
 	}
+	t.analyze(schema.Triggers, len(triggers))
+	return stream(t, triggers, t.insertSchedules)
 }
 
 // recoveryDataRoom is kept free in a trigger's data, for the keys that a recovery adds to a copy of it.

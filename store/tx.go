@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,6 +101,25 @@ func (t *tx) insert(name string, added rows) {
 		return fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s",
 			chunk.TableName, strings.Join(columns, ", "), strings.Join(values, ", "), t.sql.Source(s.Statement, chunk))
 	})
+}
+
+// stream sends a large write part by part, so that it is never all in memory as statements. A small one stays queued.
+func stream[Row any](t *tx, all []Row, write func([]Row)) error {
+	for some := range slices.Chunk(all, chunkRows) {
+		if write(some); len(some) == chunkRows {
+			if err := t.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// analyze follows a large insert: without statistics, the foreign keys that lead to the table turn quadratic.
+func (t *tx) analyze(table schema.Table, inserted int) {
+	if inserted >= 200 {
+		t.queue(t.sql.Analyze(t.layout.Name(table), inserted)...)
+	}
 }
 
 // update writes the columns that follow the key to rows that are locked.
