@@ -8,10 +8,8 @@ import (
 	"time"
 )
 
-const (
-	// workerLinger is how long a claim waits for more workers to come free, to fill its batch.
-	workerLinger = 2 * time.Millisecond
-)
+// workerLinger is how long a claim waits for more workers to come free, to fill its batch.
+const workerLinger = 2 * time.Millisecond
 
 // claimer turns due triggers into running jobs.
 type claimer struct {

@@ -136,7 +136,7 @@ func (c *Client) Trigger(ctx context.Context, key Key) (TriggerStatus, error) {
 	return found[0], nil
 }
 
-// Triggers lists triggers.
+// Triggers lists one page of the selected triggers.
 func (c *Client) Triggers(ctx context.Context, triggers Selection, page Page) ([]TriggerStatus, error) {
 	return c.catalog.Triggers(ctx, triggers, page.limited())
 }

@@ -21,7 +21,7 @@ type Config struct {
 	Name string
 	// Workers is how many jobs may run at once. Default 100.
 	Workers int
-	// Batch is the most fires that one transaction claims. Default 500.
+	// Batch is the most fires that one transaction claims. Default 500, and never more than Workers.
 	Batch int
 	// Lease is how long a silent node keeps its fires; it checks in five times in each.
 	// A longer one rides out longer pauses, and delays recovery as much. Default 5 s, at least 100 ms.
@@ -33,7 +33,8 @@ type Config struct {
 	// StopTimeout is how long a stop waits for running jobs before it cancels and requeues them. Default 30 s.
 	StopTimeout time.Duration
 	// Standby starts the scheduler as if [Scheduler.Standby] had been called.
-	Standby   bool
+	Standby bool
+	// Listeners are told of the node's work, in this order.
 	Listeners []Listener
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger

@@ -4,6 +4,9 @@
 // the same tables joins the same cluster. A [Client] edits the schedule and runs nothing.
 // The packages under store/ open a Store on PostgreSQL, MySQL, MariaDB or SQLite.
 //
+// [Run] is the shortest way to start. [Catalog], [Member] and the types that only their methods use,
+// such as [Batch] and [Settlement], are what a Store implements; applications do not need them.
+//
 // An occurrence is a trigger and a scheduled time. Under default settings:
 //
 //   - An occurrence has at most one ordinary start. Any other has [Fire.RecoveredFrom] set.

@@ -68,7 +68,7 @@ func (w *watcher) awaitDue(ctx context.Context) (bool, error) {
 
 func (o Outlook) waiting() bool { return !o.Earliest.IsZero() && !o.Earliest.After(o.Now) }
 
-// peek moves the floor up to the earliest trigger. Only a poll can move it down.
+// peek moves the floor up to the earliest trigger. Only a poll, which is a peek without a floor, can move it down.
 func (w *watcher) peek(ctx context.Context) (outlook Outlook, err error) {
 	floor := w.head.Load().floor
 	polls := w.due.take() || w.config.Clock.Monotonic() >= w.pollAt
@@ -82,7 +82,7 @@ func (w *watcher) peek(ctx context.Context) (outlook Outlook, err error) {
 	if err != nil {
 		return outlook, err
 	}
-	if polls {
+	if polls { // Counted from its end, or polls that outlast the interval would leave no time for claims.
 		w.pollAt = w.config.Clock.Monotonic() + w.config.PollInterval
 	}
 	w.warnOfSkew(outlook.Now)

@@ -26,7 +26,8 @@ type Fire struct {
 	// Next is StoredTrigger's following fire, or zero after its last.
 	Next time.Time
 	// Job is this run's own copy.
-	Job            Job
+	Job Job
+	// TriggerData and RawTriggerData are the trigger's Data and RawData.
 	TriggerData    Data
 	RawTriggerData []byte
 

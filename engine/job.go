@@ -5,7 +5,7 @@ import "cmp"
 // DefaultGroup is the group of a [Key] that names none.
 const DefaultGroup = "DEFAULT"
 
-// Key identifies a job or a trigger.
+// Key identifies a job or a trigger. An empty Group means [DefaultGroup].
 type Key struct{ Name, Group string }
 
 // String returns "group.name", as Quartz prints a key.

@@ -15,9 +15,11 @@ type Listener struct {
 	Ended func(fire *Fire, result Result)
 	// Completed follows the commit that ends this node's ownership of fires, unless the job's own transaction did.
 	Completed func(fires []*Fire)
-	Misfired  func(misfire Misfire)
+	// Misfired follows the commit in which a trigger's misfire rule moved it.
+	Misfired func(misfire Misfire)
 	// CheckedIn follows every attempt to check in.
-	CheckedIn   func(err error)
+	CheckedIn func(err error)
+	// LeaseLapsed follows the cancelling of non-concurrent jobs, when check-ins have failed for too long.
 	LeaseLapsed func()
 	// Requeued reports that fires of an instance, perhaps this one, became recoveries.
 	Requeued func(instance string, fires int)

@@ -10,7 +10,8 @@ import (
 
 // Task is a recurring job in one piece: Name is its job's and its trigger's name, and its job type.
 type Task struct {
-	Name     string
+	Name string
+	// Schedule must not end after a count of fires, as that would need a [Trigger.Start].
 	Schedule schedule.Schedule
 	Do       JobFunc
 	// Nonconcurrent is as in [Job].

@@ -21,13 +21,14 @@ type Trigger struct {
 	// Start defaults to the database's present time, and a zero End means never.
 	// Both are kept to the millisecond.
 	Start, End time.Time
-	// Priority orders triggers that are due at the same instant, highest first.
+	// Priority orders triggers that are due at the same instant, highest first. Zero means [DefaultPriority].
 	Priority int
 	// Misfire says what happens to a fire that is later than [Config.MisfireThreshold].
 	Misfire schedule.Misfire
 	// Calendar names a stored calendar whose excluded times the trigger leaves out.
 	Calendar string
-	Data     Data
+	// Data reaches the job as [Fire.TriggerData].
+	Data Data
 	// RawData is as in [Job].
 	RawData []byte
 }

@@ -41,14 +41,15 @@ type Options struct {
 	// Connections is the size of each of two pools, for API calls and for transactional jobs. Default 10.
 	// Each running scheduler has up to seven more, which those cannot take from it.
 	Connections int
-	// JavaZone is the default time zone of the JVMs that wrote daily-time-interval triggers,
-	// since Quartz stores none for them. Default "UTC".
+	// JavaZone is the default time zone of the JVMs that wrote the tables. It serves triggers with no
+	// stored zone, such as all of Quartz's daily-time-interval triggers. Default "UTC".
 	JavaZone string
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
 }
 
-// Store implements [engine.Store]. It is safe for concurrent use.
+// Store is to be given to [engine.New] or [engine.NewClient], and closed. Its other methods are for the engine,
+// which checks their arguments and fills in defaults. It is safe for concurrent use.
 type Store struct{ catalog }
 
 // database is what all views of a store share.

@@ -23,7 +23,7 @@ func Open(ctx context.Context, dsn string, options store.Options) (*store.Store,
 // Tx wraps a transaction for [engine.Client.In]. Its connection must use utf8mb4, as it does by default.
 func Tx(tx *sql.Tx) engine.Tx { return sqlconn.Tx{Querier: tx, Dialect: schema.MySQL} }
 
-// Querier has the methods of [sql.Tx] that run statements.
+// Querier has ExecContext, PrepareContext, QueryContext and QueryRowContext, as [sql.Tx] does.
 type Querier = sqlconn.Querier
 
 // Transactional makes a job whose writes to tx happen exactly once, as [engine.Transactional] explains.

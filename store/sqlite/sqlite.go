@@ -36,7 +36,7 @@ func InMemory(ctx context.Context, options store.Options) (*store.Store, error) 
 // Tx wraps a transaction on the same file for [engine.Client.In].
 func Tx(tx *sql.Tx) engine.Tx { return sqlconn.Tx{Querier: tx, Dialect: schema.SQLite} }
 
-// Querier has the methods of [sql.Tx] that run statements.
+// Querier has ExecContext, PrepareContext, QueryContext and QueryRowContext, as [sql.Tx] does.
 type Querier = sqlconn.Querier
 
 // Transactional makes a job whose writes to tx happen exactly once, as [engine.Transactional] explains.
