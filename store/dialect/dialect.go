@@ -48,7 +48,7 @@ type Conn interface {
 
 // SQL is the text that differs between databases. In it, t is the table and u the bound rows.
 type SQL interface {
-	// Now is the database's clock in epoch milliseconds, constant within a statement.
+	// Now is as [schema.Dialect.Now].
 	Now() string
 	// Begin starts a READ COMMITTED transaction that EndSessions can find by its tag.
 	Begin(tag Tag) []*Statement
@@ -65,6 +65,8 @@ type SQL interface {
 	Lock(mode Lock) string
 	// LocksAllItSorts is set where ORDER BY with LIMIT also locks rows that it does not return.
 	LocksAllItSorts() bool
+	// ByPrimaryKey follows a table's alias, where the server needs a hint to read it through its primary key.
+	ByPrimaryKey() string
 	// KeepExisting is the clause that makes an INSERT skip a row whose key exists.
 	KeepExisting() string
 

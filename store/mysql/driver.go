@@ -3,7 +3,9 @@ package mysql
 import (
 	"cmp"
 	"database/sql"
+	"errors"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -23,6 +25,10 @@ type driver struct {
 func NewDriver(dsn string) (dialect.Driver, error) {
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil {
+		// This error quotes what it took for a network's name, which without an @ is the user and password.
+		if strings.HasPrefix(err.Error(), "default addr for network") {
+			err = errors.New("invalid DSN: write it as user:password@tcp(host:3306)/database")
+		}
 		return nil, err
 	}
 	// Any other character set would change names on their way in.
@@ -32,8 +38,11 @@ func NewDriver(dsn string) (dialect.Driver, error) {
 	config.InterpolateParams = true
 	config.Timeout = cmp.Or(config.Timeout, 10*time.Second)
 	config.Logger = &mysql.NopLogger{} // Its errors also reach the store, which logs them sparingly.
-	params := map[string]string{"innodb_lock_wait_timeout": "2", "lock_wait_timeout": "2", "autocommit": "1"}
+	params := map[string]string{"innodb_lock_wait_timeout": "2", "lock_wait_timeout": "2"}
 	maps.Copy(params, config.Params)
+	// Check-ins have no COMMIT, and the DSN may be one that the application also uses.
+	maps.DeleteFunc(params, func(name, _ string) bool { return strings.EqualFold(name, "autocommit") })
+	params["autocommit"] = "1"
 	config.Params = params
 
 	d := driver{config: config}
