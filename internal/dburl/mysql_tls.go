@@ -37,11 +37,24 @@ var tlsModes = map[string]string{
 	"true":      tlsVerifyFull, "1": tlsVerifyFull, "verify-identity": tlsVerifyFull, "verify-full": tlsVerifyFull,
 }
 
+// A switch with a value that is not understood must not pass for one that is off.
+var (
+	tlsSwitches  = []string{"ssl", "useSSL", "useSsl", "requireSSL", "verifyServerCertificate", "trustServerCertificate", "disableSslHostnameVerification"}
+	switchValues = map[string]string{"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
+)
+
 func verifies(mode string) bool { return mode == tlsVerifyCA || mode == tlsVerifyFull }
 
 // takeTLS removes every spelling of the TLS options, and returns ours.
 func takeTLS(given map[string]string, mariadb bool) (map[string]string, error) {
 	ca := cmp.Or(take(given, caFile), take(given, "serverSslCert"), take(given, "sslrootcert"))
+	for _, key := range tlsSwitches {
+		if value, found := given[key]; found {
+			if given[key] = switchValues[strings.ToLower(value)]; given[key] == "" {
+				return nil, fmt.Errorf("%s must be true or false", key)
+			}
+		}
+	}
 	mode, known := tlsModes[takeTLSMode(given, mariadb, ca != "")]
 	switch {
 	case !known:
@@ -59,7 +72,7 @@ func takeTLS(given map[string]string, mariadb bool) (map[string]string, error) {
 func takeTLSMode(given map[string]string, mariadb, hasCA bool) string {
 	flag := func(key string) string { return strings.ToLower(take(given, key)) }
 	mode := cmp.Or(flag("tls"), flag("sslMode"), flag("ssl-mode"), flag("sslmode"))
-	use, require, verify := cmp.Or(flag("useSSL"), flag("useSsl")), flag("requireSSL"), flag("verifyServerCertificate")
+	use, require, verify := cmp.Or(flag("useSSL"), flag("useSsl"), flag("ssl")), flag("requireSSL"), flag("verifyServerCertificate")
 	trustAny, anyName := flag("trustServerCertificate") == "true", flag("disableSslHostnameVerification") == "true"
 	// Given only useSSL, MariaDB's driver checks the certificate and MySQL's does not.
 	checks := verify == "true" || hasCA || mariadb && use == "true" && verify != "false"

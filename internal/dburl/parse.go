@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/schema"
 )
 
@@ -23,10 +25,11 @@ var (
 	// locationPattern is all that follows the credentials: hosts, database and options.
 	locationPattern = regexp.MustCompile(`^(` + host + `(?:,` + host + `)*)(?:/([^/?@]*))?(?:\?((?:[\w.-]+=[^&]*|)(?:&(?:[\w.-]+=[^&]*|))*))?$`)
 	otherPattern    = regexp.MustCompile(`^(?i)(?:jdbc:)?(h2|oracle|sqlserver|jtds|db2|derby|hsqldb|sybase|firebirdsql):`)
+	strayPassword   = regexp.MustCompile(`(?i)(?:password|pwd)=`)
 
 	// No error quotes the text: in a malformed URL, any part may be the password.
 	errScheme    = errors.New("it must start with postgres://, mysql://, mariadb://, sqlite: or the jdbc: form of one")
-	errMalformed = errors.New("write it as SCHEME://USER:PASSWORD@HOST:PORT/DATABASE?KEY=VALUE, and percent-encode special characters")
+	errMalformed = errors.New("write it as SCHEME://USER@HOST:PORT/DATABASE?KEY=VALUE, with any :PASSWORD after USER, and percent-encode special characters")
 )
 
 // Parse reads a postgres://, postgresql://, mysql://, mariadb://, sqlite: or jdbc: URL.
@@ -44,6 +47,10 @@ func parse(text string) (URL, error) {
 	if scheme == nil {
 		if other := otherPattern.FindStringSubmatch(text); other != nil {
 			return URL{}, fmt.Errorf("%s is not supported: use PostgreSQL, MySQL, MariaDB or SQLite", other[1])
+		}
+		word, _, _ := strings.Cut(strings.TrimPrefix(text, "jdbc:"), ":")
+		if meant := field.Closest(word, []string{"postgres", "postgresql", "mysql", "mariadb", "sqlite"}); meant != "" {
+			return URL{}, fmt.Errorf("%w; did you mean %q?", errScheme, meant+":")
 		}
 		return URL{}, errScheme
 	}
@@ -103,6 +110,10 @@ func parseServer(dialect schema.Dialect, text string, jdbc, mariadb bool) (URL, 
 	if strings.ContainsRune(u.user+password+u.database, 0) {
 		return URL{}, errors.New("it contains a NUL character")
 	}
+	// The user and the database are printed, and a server's error may quote an option.
+	if slices.ContainsFunc(slices.AppendSeq([]string{u.user, u.database}, maps.Values(options)), strayPassword.MatchString) {
+		return URL{}, errors.New("put ? before its first option, and & before each further one")
+	}
 	if dialect == schema.Postgres {
 		u = u.withSecrets(password, postgresOptions(options, jdbc))
 		_, err = u.PostgresConfig()
@@ -158,8 +169,11 @@ func parseOptions(text string, plusIsSpace bool) (map[string]string, error) {
 		if !found {
 			continue
 		}
-		// Such an @ may be the real end of a password, whose start would then be taken for the host.
-		if strings.Contains(value, "@") && !slices.Contains([]string{"user", "password"}, key) {
+		// Under any other spelling they would go to the server as settings.
+		if lower := strings.ToLower(key); lower == "user" || lower == "password" {
+			key = lower
+		} else if strings.Contains(value, "@") {
+			// It may be the real end of a password, whose start would then be taken for the host.
 			return nil, errors.New("an @ after a ? is ambiguous: write ? in a password as %3F, and @ in an option as %40")
 		}
 		if plusIsSpace {
