@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/qbench/qbench/internal/dburl"
+	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/internal/reaper"
 	"github.com/qbench/qbench/schema"
 )
@@ -22,6 +24,9 @@ const (
 	MariaDB  = "mariadb"
 	SQLite   = "sqlite"
 )
+
+// Kinds lists the kinds of server.
+func Kinds() []string { return []string{Postgres, MySQL, MariaDB, SQLite} }
 
 // ErrUnavailable is wrapped when neither installed programs nor Docker can provide a server.
 var ErrUnavailable = errors.New("not available")
@@ -88,7 +93,7 @@ func start(ctx context.Context, o Options) (*Server, error) {
 		case isProduct:
 			return s.startProduct(ctx, product, o)
 		case o.DB != SQLite && !strings.ContainsAny(o.DB, ":/@="):
-			return fmt.Errorf("unknown database %q: use postgres, mysql, mariadb, sqlite or a URL", o.DB)
+			return fmt.Errorf("unknown database %q: it is neither a URL nor a kind of throwaway server; %s", o.DB, field.Suggest(o.DB, Kinds()))
 		case o.Image != "":
 			return errors.New("an image applies only to a throwaway postgres, mysql or mariadb server")
 		case len(o.Settings) > 0:
@@ -175,8 +180,8 @@ func (s *Server) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var err error
-	for i := len(s.cleanups) - 1; i >= 0; i-- {
-		err = errors.Join(err, s.cleanups[i]())
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		err = errors.Join(err, cleanup())
 	}
 	s.cleanups, s.closed = nil, true
 	return err

@@ -227,6 +227,17 @@ func TestSettingsDecideDurability(t *testing.T) {
 	}
 }
 
+func TestSettingWinsOverADefaultOfAnotherName(t *testing.T) {
+	withoutDocker(t)
+	s := start(t, server.Options{DB: server.MySQL, Settings: map[string]string{"log_bin": "binlog", "innodb_redo_log_capacity": "16M"}})
+	var logs bool
+	var capacity int
+	must(t, open(t, s.URL()).QueryRow("SELECT @@log_bin, @@innodb_redo_log_capacity").Scan(&logs, &capacity))
+	if !logs || capacity != 16<<20 {
+		t.Errorf("log_bin is %v, and the redo log has %d bytes", logs, capacity)
+	}
+}
+
 func TestFailedStartLeavesNothing(t *testing.T) {
 	withoutDocker(t)
 	must(t, start(t, server.Options{DB: server.Postgres}).Close())
@@ -285,6 +296,7 @@ func TestBadOptions(t *testing.T) {
 		"Docker is not available":   {Image: "postgres"},
 		"settings apply only":       {DB: "sqlite", Settings: map[string]string{"fsync": "off"}},
 		"bind_address cannot be":    {DB: "mysql", Settings: map[string]string{"bind-address": "127.0.0.1"}},
+		"datadir cannot be":         {DB: "mysql", Settings: map[string]string{"loose_datadir": "x"}},
 		"not the name of":           {DB: "postgres", Settings: map[string]string{"a=b": "c"}},
 	} {
 		if _, err := server.Start(t.Context(), o); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "SECRET") {

@@ -44,7 +44,7 @@ type product struct {
 }
 
 // noValue marks a default setting that is a bare switch.
-const noValue = "\x00"
+const noValue = ""
 
 var products = map[string]product{Postgres: postgres, MySQL: mysql, MariaDB: mariadb}
 
@@ -71,25 +71,21 @@ func (s *Server) startProduct(ctx context.Context, p product, o Options) error {
 
 var settingName = regexp.MustCompile(`^[a-z][a-z0-9_.]*$`)
 
+// flags puts the user's settings last, where they win over a default of another name: log_bin over skip_log_bin.
 func (p product) flags(overrides map[string]string) ([]string, error) {
-	settings := maps.Clone(p.settings)
-	for given, value := range overrides {
+	var flags []string
+	for _, name := range slices.Sorted(maps.Keys(p.settings)) {
+		flags = append(flags, strings.TrimSuffix("--"+name+"="+p.settings[name], "="))
+	}
+	for _, given := range slices.Sorted(maps.Keys(overrides)) {
 		name := strings.ToLower(strings.ReplaceAll(given, "-", "_"))
 		if !settingName.MatchString(name) {
 			return nil, fmt.Errorf("%q is not the name of a server setting", given)
 		}
-		if slices.Contains(p.reserved, name) {
+		if slices.Contains(p.reserved, strings.TrimPrefix(name, "loose_")) {
 			return nil, fmt.Errorf("the server setting %s cannot be changed on a throwaway server", name)
 		}
-		settings[name] = value
-	}
-	var flags []string
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		flag := "--" + name
-		if settings[name] != noValue {
-			flag += "=" + settings[name]
-		}
-		flags = append(flags, flag)
+		flags = append(flags, "--"+name+"="+overrides[given])
 	}
 	return flags, nil
 }

@@ -77,7 +77,7 @@ func Main(m *testing.M) {
 // Each runs a subtest with a fresh database of each kind: postgres, mysql, mariadb and sqlite.
 func Each(t *testing.T, run func(t *testing.T, url dburl.URL)) {
 	t.Helper()
-	for _, kind := range []string{server.Postgres, server.MySQL, server.MariaDB, server.SQLite} {
+	for _, kind := range server.Kinds() {
 		t.Run(kind, func(t *testing.T) { run(t, Get(t, kind)) })
 	}
 }
