@@ -1,8 +1,10 @@
 package scratch
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -28,22 +30,35 @@ var tablesWithColumn = map[schema.Dialect]string{
 		WHERE m.type = 'table' AND upper(c.name) = ?`,
 }
 
-func findTables(ctx context.Context, db *sql.DB, dialect schema.Dialect, column string) (found []table, err error) {
-	rows, err := db.QueryContext(ctx, tablesWithColumn[dialect], column)
+func findTables(ctx context.Context, db *sql.DB, dialect schema.Dialect, column string) ([]table, error) {
+	if dialect == schema.MySQL {
+		var database sql.NullString
+		if err := db.QueryRowContext(ctx, "SELECT DATABASE()").Scan(&database); err != nil || !database.Valid {
+			return nil, cmp.Or(err, errors.New("the URL names no database: add /NAME after the host"))
+		}
+	}
+	return collect(ctx, db, func(rows *sql.Rows) (t table, err error) {
+		var owner string
+		err = rows.Scan(&t.name, &owner, &t.local)
+		t.quoted = quote(dialect, owner) + "." + quote(dialect, t.name)
+		return t, err
+	}, tablesWithColumn[dialect], column)
+}
+
+func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) (all []T, err error) {
+	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		var t table
-		var owner string
-		if err := rows.Scan(&t.name, &owner, &t.local); err != nil {
+		one, err := scan(rows)
+		if err != nil {
 			return nil, err
 		}
-		t.quoted = quote(dialect, owner) + "." + quote(dialect, t.name)
-		found = append(found, t)
+		all = append(all, one)
 	}
-	return found, rows.Err()
+	return all, rows.Err()
 }
 
 func quote(dialect schema.Dialect, name string) string {

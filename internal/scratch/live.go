@@ -11,9 +11,7 @@ import (
 	"github.com/qbench/qbench/schema"
 )
 
-const (
-	longestWatch = time.Minute
-)
+const longestWatch = time.Minute
 
 // RefuseLive fails if a Quartz cluster, other than one of qbench's own, is checking in to the database.
 // An old check-in may be a stopped node's or a node's whose clock is behind, so it is watched for one interval.

@@ -39,22 +39,6 @@ func listRelations(ctx context.Context, db *sql.DB, dialect schema.Dialect) ([]r
 	}, relationQueries[dialect])
 }
 
-func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) (all []T, err error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		one, err := scan(rows)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, one)
-	}
-	return all, rows.Err()
-}
-
 // String returns the shortest name that finds the relation.
 func (r relation) String() string {
 	if r.local {

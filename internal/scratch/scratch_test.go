@@ -133,3 +133,10 @@ func TestRefuseLiveLooksInEverySchema(t *testing.T) {
 		t.Error("a cluster outside the search path went unseen")
 	}
 }
+
+func TestMySQLURLWithoutADatabaseIsNotFoundClean(t *testing.T) {
+	d := openDatabase(t, testdb.Get(t, server.MariaDB).WithDatabase(""))
+	if _, _, err := Clean(t.Context(), d.db, d.dialect); err == nil || !strings.Contains(err.Error(), "names no database") {
+		t.Errorf("got %v", err)
+	}
+}

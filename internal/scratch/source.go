@@ -37,6 +37,11 @@ func (s Source) Then(statements func(copies schema.Layout) []string) Source {
 // Indexes gives qbench's own tables, with these secondary indexes.
 func Indexes(list []schema.Index) Source { return Source{indexes: list} }
 
+// Recorded gives the tables of a blueprint, with these further indexes.
+func Recorded(tables *blueprint.Blueprint, indexes []schema.Index) Source {
+	return Source{indexes: indexes, recorded: tables}
+}
+
 // Like gives empty copies of the tables that Quartz would use with this tablePrefix. It only reads them.
 func Like(prefix string) Source {
 	return Source{originals: func(ctx context.Context, db *sql.DB, on Server) (originals, error) {
