@@ -18,6 +18,8 @@ type Dir struct {
 	path string
 	root *os.Root
 	lock *os.File
+	// fresh is set if Open made the folder.
+	fresh bool
 
 	mu       sync.Mutex
 	manifest *manifest
@@ -37,6 +39,8 @@ func Open(path string) (*Dir, error) {
 }
 
 func (d *Dir) open() (err error) {
+	_, err = os.Lstat(d.path)
+	d.fresh = errors.Is(err, fs.ErrNotExist)
 	if err = os.MkdirAll(d.path, 0o777); err != nil {
 		return err
 	}
@@ -196,7 +200,11 @@ func (d *Dir) Close() error {
 			errs = append(errs, err)
 		}
 	}
-	return d.wrap(errors.Join(append(errs, d.manifest.close(d.root))...))
+	errs = append(errs, d.manifest.close(d.root))
+	if d.fresh {
+		_ = syscall.Rmdir(d.path) // It stays unless it is empty, as after a set-up that failed.
+	}
+	return d.wrap(errors.Join(errs...))
 }
 
 func (d *Dir) release() {

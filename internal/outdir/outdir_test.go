@@ -173,7 +173,7 @@ func TestRefusesNamesOutsideTheFolder(t *testing.T) {
 		wantError(t, d.WriteFile(name, nil), "cannot name a file")
 	}
 	must(t, d.Close())
-	wantListing(t, above, "out")
+	wantListing(t, above)
 }
 
 func TestRefusesAForeignManifest(t *testing.T) {
