@@ -33,7 +33,7 @@ func loadFor(t *testing.T, name string, overrides ...string) (onFast, onSlow *Sc
 }
 
 func TestAdaptedBuiltinsKeepTheirMeaning(t *testing.T) {
-	for _, name := range builtinNames() {
+	for _, name := range BuiltinNames() {
 		written := mustLoad(t, name)
 		onFast, onSlow := loadFor(t, name)
 		if onSlow.Cluster.Workers != 10 && !written.Saturate || onFast.Cluster != written.Cluster || onSlow.Adaptation == "" || onSlow.Drain < 3*slow.Cluster.Lease {

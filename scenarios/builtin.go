@@ -29,7 +29,7 @@ func Defaults() []string {
 // Builtins lists the built-in scenarios: the defaults, then the others by name.
 func Builtins() []Builtin {
 	var builtins []Builtin
-	for _, name := range builtinNames() {
+	for _, name := range BuiltinNames() {
 		// The files are compiled in, and a test loads each.
 		var builtin Builtin
 		text, _ := Show(name)
@@ -43,12 +43,13 @@ func Builtins() []Builtin {
 func Show(name string) ([]byte, error) {
 	text, err := builtinFiles.ReadFile("builtin/" + strings.ToLower(name) + ".yaml")
 	if err != nil {
-		return nil, fmt.Errorf("there is no built-in scenario %q; %s", name, field.Suggest(name, builtinNames()))
+		return nil, fmt.Errorf("there is no built-in scenario %q; %s", name, field.Suggest(name, BuiltinNames()))
 	}
 	return text, nil
 }
 
-func builtinNames() []string {
+// BuiltinNames lists their names, in the order of Builtins.
+func BuiltinNames() []string {
 	names := Defaults()
 	files, _ := fs.ReadDir(builtinFiles, "builtin") // It is compiled in.
 	for _, file := range files {

@@ -2,23 +2,26 @@ package scenarios
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // document parses a file into a tree without aliases.
 func (s source) document(text []byte) (*yaml.Node, error) {
-	if utf8.Valid(text) {
-		text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")) // Text copied from a web page has no-break spaces.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err = cmp.Or(err, refuseCostly(text)); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.file, err)
 	}
+	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")) // Text copied from a web page has no-break spaces.
 	var root *yaml.Node
 	for parser := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
@@ -26,9 +29,10 @@ func (s source) document(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil, fmt.Errorf("%s is empty; qbench show steady prints a scenario to start from", s.file)
 		case errors.Is(err, io.EOF):
-			plain, err := newExpander().expand(root, 0)
+			var e expander
+			plain, err := e.expand(root, 0)
 			if err != nil {
-				return nil, s.at(root.Line, err)
+				return nil, s.at(e.line, err)
 			}
 			return plain, nil
 		case err != nil:
@@ -40,6 +44,22 @@ func (s source) document(text []byte) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// refuseCostly spares the parser, which builds its whole tree before anything can count it, and which
+// compares each %TAG directive with all before it.
+func refuseCostly(text []byte) error {
+	var marks int
+	for _, mark := range []byte("-?:,[{") {
+		marks += bytes.Count(text, []byte{mark})
+	}
+	switch {
+	case marks > maxValues:
+		return fmt.Errorf("the scenario has more than %d values or punctuation marks", maxValues)
+	case bytes.Count(text, []byte("%TAG")) > 100:
+		return errors.New("the scenario has too many %TAG directives, and needs none")
+	}
+	return nil
 }
 
 var syntaxMessage = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
@@ -59,46 +79,6 @@ func (s source) syntaxError(err error) error {
 		return s.at(line, errors.New(cause))
 	}
 	return fmt.Errorf("%s: %s", s.file, cause)
-}
-
-// expander copies a tree, replacing aliases and merge keys, so that an override changes one place only.
-type expander struct {
-	// budget stops aliases of aliases from filling the memory.
-	budget int
-}
-
-func newExpander() *expander { return &expander{budget: 1_000_000} }
-
-func (e *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
-	const deepest = 32
-	if e.budget--; e.budget < 0 || depth > deepest {
-		return nil, errors.New("the scenario has too many values, or nests them too deeply")
-	}
-	if node.Kind == yaml.AliasNode {
-		return e.expand(node.Alias, depth+1)
-	}
-	plain := *node
-	plain.Content = make([]*yaml.Node, len(node.Content))
-	for i, child := range node.Content {
-		var err error
-		if plain.Content[i], err = e.expand(child, depth+1); err != nil {
-			return nil, err
-		}
-	}
-	if at := findKey(&plain, "<<"); at >= 0 && plain.Content[at+1].Kind == yaml.MappingNode {
-		merged := plain.Content[at+1]
-		plain.Content = slices.Delete(plain.Content, at, at+2)
-		own := map[string]bool{}
-		for pair := range slices.Chunk(plain.Content, 2) {
-			own[keyName(pair[0])] = true
-		}
-		for pair := range slices.Chunk(merged.Content, 2) {
-			if !own[keyName(pair[0])] {
-				plain.Content = append(plain.Content, pair...)
-			}
-		}
-	}
-	return &plain, nil
 }
 
 // findKey returns the position of a key in a mapping's content, or -1.

@@ -64,7 +64,7 @@ func editor(t *testing.T) func(file []byte) error {
 
 func schemaSamples() map[string][]byte {
 	samples := map[string][]byte{"rare keys": []byte(rareKeys)}
-	for _, name := range builtinNames() {
+	for _, name := range BuiltinNames() {
 		samples[name], _ = Show(name)
 	}
 	return samples

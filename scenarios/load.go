@@ -74,7 +74,7 @@ func find(nameOrFile string) (source, []byte, error) {
 	}
 	text, err := readFile(nameOrFile)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrFile, "./") {
-		err = fmt.Errorf("%q is neither a file nor a built-in scenario; %s", nameOrFile, field.Suggest(nameOrFile, builtinNames()))
+		err = fmt.Errorf("%q is neither a file nor a built-in scenario; %s", nameOrFile, field.Suggest(nameOrFile, BuiltinNames()))
 	}
 	name := strings.TrimSuffix(filepath.Base(nameOrFile), filepath.Ext(nameOrFile))
 	return source{file: nameOrFile, name: strings.ToValidUTF8(name, "?")}, text, err

@@ -97,7 +97,7 @@ func parseValue(text string, line int) (*yaml.Node, error) {
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return nil, errors.New("the value is not valid YAML: " + syntaxMessage.ReplaceAllString(err.Error(), ""))
 	}
-	value, err := newExpander().expand(document.Content[0], 0)
+	value, err := new(expander).expand(document.Content[0], 0)
 	if err == nil {
 		setLines(value, line)
 	}

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"os"
+	"reflect"
 
 	"github.com/qbench/qbench/internal/blueprint"
 	"github.com/qbench/qbench/internal/field"
@@ -12,17 +13,26 @@ import (
 const Recorded schema.Profile = "recorded"
 
 // RecordedServer returns the kind of server whose tables a scenario file holds, as a snapshot does.
-// It is empty for any other name, also for a file that Load would refuse.
+// It is empty for any other name. It reads only the tables, since overrides may yet mend the rest.
 func RecordedServer(nameOrFile string) string {
 	// A pipe can be read only once.
 	if info, err := os.Stat(nameOrFile); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	s, err := Load(nameOrFile, nil, 0)
-	if err != nil || s.Tables == nil {
+	from, text, err := find(nameOrFile)
+	if err != nil {
 		return ""
 	}
-	return s.Tables.Server
+	root, err := from.document(text)
+	if err != nil {
+		return ""
+	}
+	var tables blueprint.Blueprint
+	at, d := findKey(root, "tables"), decoder{lines: map[string]int{}}
+	if at < 0 || d.decode(root.Content[at+1], reflect.ValueOf(&tables).Elem(), "") != nil || tables.Validate() != nil {
+		return ""
+	}
+	return tables.Server
 }
 
 // OwnTables returns the scenario's tables with those of their indexes that the run keeps. Indexes.List has the others.

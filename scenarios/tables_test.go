@@ -26,6 +26,13 @@ tables:
 	if RecordedServer(path) != "mariadb" || RecordedServer("steady") != "" {
 		t.Errorf("the servers are %q and %q", RecordedServer(path), RecordedServer("steady"))
 	}
+	unfinished := filepath.Join(t.TempDir(), "unfinished.yaml")
+	if err := os.WriteFile(unfinished, []byte("tables: {server: mysql, definitions: [{table: locks, columns: [{name: a, type: int}]}]}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := RecordedServer(unfinished); got != "mysql" {
+		t.Errorf("a file that needs overrides has the server %q", got)
+	}
 	for override, want := range map[string]string{
 		"seed=2":                              "1 recorded and 0 others",
 		"indexes=stock":                       "0 recorded and 20 others",

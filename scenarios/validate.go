@@ -34,8 +34,8 @@ func (s *Scenario) Validate() error {
 		field.Under("cluster", s.Cluster.validate()),
 		field.Under("random_faults", s.RandomFaults.validate(s.Cluster)),
 	)
-	for i, class := range s.Accept {
-		err = cmp.Or(err, field.OneOf(field.Item("accept", i), class, result.Classes()...))
+	for i := 0; err == nil && i < len(s.Accept); i++ {
+		err = field.OneOf(field.Item("accept", i), s.Accept[i], result.Classes()...)
 	}
 	if err != nil {
 		return err
