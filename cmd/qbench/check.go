@@ -48,8 +48,8 @@ func checkCommand() *cobra.Command {
 			return conclude(cmd, summary, asJSON, err)
 		},
 	}
-	cmd.Flags().StringVar(&out, "out", "", "write the reports here instead of into DIR")
-	cmd.Flags().StringVar(&fires, "fires", "", "write each start to this CSV file")
+	cmd.Flags().StringVar(&out, "out", "", "write the reports to this `FOLDER` instead of DIR")
+	cmd.Flags().StringVar(&fires, "fires", "", "write each start to this CSV `FILE`, which is replaced")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print summary.json instead of the table")
 	return cmd
 }

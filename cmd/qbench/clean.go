@@ -1,14 +1,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/qbench/qbench/internal/dburl"
 	"github.com/qbench/qbench/internal/scratch"
 	"github.com/qbench/qbench/schema"
 )
@@ -52,15 +49,6 @@ func cleanCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&database, "db", "", "URL of the database (default $QBENCH_DB)")
+	cmd.Flags().StringVar(&database, "db", "", "`URL` of the database (default $QBENCH_DB)")
 	return cmd
-}
-
-// requireURL serves the commands that make no sense on a throwaway server.
-func requireURL(flag string) (dburl.URL, error) {
-	text := databaseOf(flag)
-	if !strings.Contains(text, ":") {
-		return dburl.URL{}, errors.New("--db needs the URL of a database, such as postgres://user@host/name")
-	}
-	return dburl.Parse(text)
 }

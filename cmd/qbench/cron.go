@@ -53,8 +53,8 @@ func cronCommand() *cobra.Command {
 			return errors.Join(out.Flush(), cmd.Context().Err())
 		},
 	}
-	cmd.Flags().StringVar(&zone, "tz", "UTC", "time zone, as an IANA or Java id")
-	cmd.Flags().StringVar(&after, "after", "", "print times after this RFC 3339 time (default now)")
+	cmd.Flags().StringVar(&zone, "tz", "UTC", "time `ZONE`, as an IANA or Java id")
+	cmd.Flags().StringVar(&after, "after", "", "print times after this RFC 3339 `TIME` (default now)")
 	cmd.Flags().IntVarP(&count, "count", "n", 5, "how many times to print")
 	return cmd
 }

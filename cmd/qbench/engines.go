@@ -29,14 +29,14 @@ type subjectFlags struct {
 
 func (f *subjectFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.engines, "engine", nil, "the scheduler under test: go, quartz, or go,quartz for both in turn (default go; quartz with --quartz-*, --like, --ddl or a snapshot)")
-	flags.StringVar(&f.command, "engine-command", "", "shell command that starts a node of another scheduler, which --engine may name (docs/nodes.md)")
-	flags.StringArrayVar(&f.classpath, "quartz-classpath", nil, "your Quartz, as jars, folders or a Spring Boot jar; repeatable (default: Debian's)")
-	flags.StringArrayVar(&f.configs, "quartz-config", nil, "your quartz.properties or Spring Boot file; repeatable, and later ones win")
-	flags.StringSliceVar(&f.profiles, "quartz-profile", nil, "Spring profiles that are active in --quartz-config")
-	flags.StringArrayVar(&f.env, "quartz-env", nil, "fill a placeholder of --quartz-config, as NAME=VALUE; repeatable")
-	flags.StringVar(&f.like, "like", "", "run on empty copies of the tables with this prefix, such as QRTZ_, in the database at --db")
-	flags.StringVar(&f.ddl, "ddl", "", "run on the tables that this SQL file makes, on a throwaway server")
+	flags.StringSliceVar(&f.engines, "engine", nil, "the `NAMES` of the schedulers under test: go, quartz, or go,quartz for both in turn (default go; quartz with --quartz-*, --like, --ddl or a snapshot)")
+	flags.StringVar(&f.command, "engine-command", "", "shell `COMMAND` that starts a node of another scheduler, which --engine may name (docs/nodes.md)")
+	flags.StringArrayVar(&f.classpath, "quartz-classpath", nil, "the `PATH` of your Quartz: jars, folders or a Spring Boot jar; repeatable (default: Debian's)")
+	flags.StringArrayVar(&f.configs, "quartz-config", nil, "your quartz.properties or Spring Boot `FILE`; repeatable, and later ones win")
+	flags.StringSliceVar(&f.profiles, "quartz-profile", nil, "`NAMES` of the Spring profiles that are active in --quartz-config")
+	flags.StringArrayVar(&f.env, "quartz-env", nil, "fill a placeholder of --quartz-config, as `NAME=VALUE`; repeatable")
+	flags.StringVar(&f.like, "like", "", "run on empty copies of the tables with this `PREFIX`, such as QRTZ_, in the database at --db")
+	flags.StringVar(&f.ddl, "ddl", "", "run on the tables that this SQL `FILE` makes, on a throwaway server")
 	offer(cmd, "engine", runner.GoEngine, quartz.Name, strings.Join(ownEngines, ","))
 	cmd.MarkFlagsMutuallyExclusive("like", "ddl")
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -33,7 +35,7 @@ func showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "show NAME", Short: "Print a built-in scenario to copy and edit, or the JSON Schema of scenario files",
 		Example:   "  qbench show node-kill > mine.yaml\n  qbench show --json-schema > scenario.schema.json",
-		ValidArgs: builtinNames(),
+		ValidArgs: scenarios.BuiltinNames(),
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case !jsonSchema:
@@ -60,13 +62,17 @@ func showCommand() *cobra.Command {
 	return cmd
 }
 
-func builtinNames() (names []string) {
-	for _, builtin := range scenarios.Builtins() {
-		names = append(names, builtin.Name)
+// completeScenarios offers files too. It lists them itself, because a shell does so only when no name matches.
+func completeScenarios(cmd *cobra.Command, given []string, typed string) ([]string, cobra.ShellCompDirective) {
+	names := scenarios.BuiltinNames()
+	if cmd.Name() == "run" {
+		names = append(names, scenarios.All)
+	} else if len(given) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return names
-}
-
-func completeScenarios(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return append(builtinNames(), "all"), cobra.ShellCompDirectiveDefault
+	if !strings.Contains(typed, "/") {
+		files, _ := filepath.Glob("*.y*ml") // The pattern is a constant.
+		names = append(names, files...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveDefault
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -20,9 +18,8 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [NAME|FILE ...]",
 		Short: "Run scenarios, check them and write a report",
-		Long: "Run built-in scenarios or scenario files. With no names, run the default five, and acquire-race on Quartz;\n" +
-			"\"all\" runs every built-in.\n\n" +
-			exitCodeHelp,
+		Long: "Run built-in scenarios or scenario files. With no names, run those that qbench list marks as default,\n" +
+			"and on Quartz also acquire-race. The name \"all\" runs every built-in.\n\n" + exitCodeHelp,
 		Example: "  qbench run\n  qbench run node-kill --db mysql --set cluster.nodes=5\n  qbench run peak.yaml --db postgres://app@localhost/staging --out peak\n" +
 			"  qbench run steady --engine go,quartz\n  qbench run --db postgres://app@localhost/staging --like QRTZ_ --quartz-config application.yml",
 		ValidArgsFunction: completeScenarios,
@@ -31,7 +28,11 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			suite, err := loadSuite(options.Engines, names, common.overrides, common.seed)
+			var profiles []scenarios.Engine
+			for _, engine := range options.Engines {
+				profiles = append(profiles, engine.Profile())
+			}
+			suite, err := scenarios.LoadSuite(profiles, names, common.overrides, common.seed)
 			if err != nil {
 				return err
 			}
@@ -49,33 +50,3 @@ func runCommand() *cobra.Command {
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run the scenarios this many times over, as qbench compare needs")
 	return cmd
 }
-
-// loadSuite returns each scenario for each engine in turn.
-func loadSuite(engines []runner.Engine, names, overrides []string, seed uint64) (suite []*scenarios.Scenario, err error) {
-	var profiles []scenarios.Engine
-	defaults := scenarios.Defaults()
-	for _, engine := range engines {
-		profile := engine.Profile()
-		profiles, defaults = append(profiles, profile), append(defaults, profile.MoreDefaults...)
-	}
-	if len(names) == 0 {
-		names = defaults
-	}
-	for _, name := range names {
-		expanded := []string{name}
-		if name == "all" {
-			expanded = builtinNames()
-		}
-		for _, name := range expanded {
-			loaded, err := scenarios.LoadFor(profiles, name, overrides, seed)
-			if err != nil {
-				return nil, err
-			}
-			suite = append(suite, loaded...)
-		}
-	}
-	return suite, nil
-}
-
-// databaseOf reads the variable late, so that no help text shows a password as a flag's default.
-func databaseOf(flag string) string { return cmp.Or(flag, os.Getenv("QBENCH_DB")) }

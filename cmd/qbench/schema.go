@@ -26,7 +26,7 @@ func schemaCommand() *cobra.Command {
 	cmd.PersistentFlags().StringVar(&flags.dialect, "dialect", "", "postgres, mysql or sqlite (default: that of --db, else postgres)")
 	cmd.PersistentFlags().StringVar(&flags.indexes, "indexes", string(schema.Stock), "stock, tuned or none")
 	cmd.PersistentFlags().StringVar(&flags.prefix, "prefix", schema.DefaultPrefix, "prefix of the table names")
-	cmd.PersistentFlags().StringVar(&flags.db, "db", "", "URL of the database (default for apply: $QBENCH_DB)")
+	cmd.PersistentFlags().StringVar(&flags.db, "db", "", "`URL` of the database (default for apply: $QBENCH_DB)")
 	offer(cmd, "dialect", dialects...)
 	offer(cmd, "indexes", indexProfiles...)
 	cmd.AddCommand(&cobra.Command{
