@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"github.com/qbench/qbench/internal/progress"
 	"github.com/qbench/qbench/scenarios/result"
 )
@@ -110,19 +108,6 @@ func TestTrialsOfOneNameAreOneTrial(t *testing.T) {
 			}
 			named[s.trial.name] = s.trial
 		}
-	}
-}
-
-func TestSearchEndsJustBelowTheLimit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		limit, guess := rapid.Float64Range(2*lowestRate, 1e6).Draw(t, "limit"), rapid.Float64Range(lowestRate, 1e6).Draw(t, "guess")
-		found, err := search(guess, firstStep, func(rate float64) (bool, error) { return rate <= limit, nil })
-		if err != nil || found > limit || found*resolution+2 < limit {
-			t.Fatalf("found %v (%v)", found, err)
-		}
-	})
-	if found, err := search(500, firstStep, func(float64) (bool, error) { return false, nil }); err == nil {
-		t.Errorf("found %v where nothing holds", found)
 	}
 }
 

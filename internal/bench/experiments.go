@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/qbench/qbench/internal/ramp"
 	"github.com/qbench/qbench/scenarios/result"
 )
 
@@ -103,17 +104,20 @@ func steady(perSecond int, more ...string) func(context.Context, *lab, subject) 
 
 // highestRate begins each round's search at the result of the one before, in smaller steps.
 func highestRate(guess float64) func(context.Context, *lab, subject) (figures, error) {
-	step := firstStep
+	plan, bounds := ramp.Plan{Step: 1.3, Growth: 1.5, Tolerance: 1.15}, ramp.Bounds{Floor: 20, Ceiling: math.Inf(1)}
 	return func(ctx context.Context, l *lab, s subject) (_ figures, err error) {
-		guess, err = search(guess, step, func(perSecond float64) (bool, error) {
+		guess, err = plan.Search(guess, bounds, func(perSecond float64) (ramp.Outcome, error) {
 			run, w, err := l.steadyRun(ctx, s, int(perSecond))
 			if err != nil {
-				return false, err
+				return ramp.Outcome{}, err
 			}
-			l.progress.Say(fmt.Sprintf("    %s at %.0f a second: lateness p99 %s ms", run.Engine, perSecond, number(latenessOf(run, w))))
-			return latenessOf(run, w) < latenessGoal, nil
+			l.progress.Say(fmt.Sprintf("    %s at %d a second: lateness p99 %s ms", run.Engine, int(perSecond), number(latenessOf(run, w))))
+			return ramp.Outcome{Holds: latenessOf(run, w) < latenessGoal}, nil
 		})
-		step = resolution
-		return figures{rate: guess}, err
+		if guess == 0 && err == nil {
+			err = fmt.Errorf("no rate held, down to %.0f a second", bounds.Floor)
+		}
+		plan.Step = 1.14 // Within the tolerance, so that two runs can end the search.
+		return figures{rate: math.Floor(guess)}, err
 	}
 }

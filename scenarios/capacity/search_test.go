@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/qbench/qbench/internal/ramp"
 	"github.com/qbench/qbench/scenarios/result"
 )
 
@@ -27,16 +28,16 @@ type simulated struct {
 
 func (s *simulated) spent() float64 { return s.used }
 
-func (s *simulated) try(_ context.Context, stage result.Stage, load float64) (o outcome, err error) {
+func (s *simulated) try(_ context.Context, stage result.Stage, load float64) (o ramp.Outcome, err error) {
 	capacity, seconds := s.capacity*(1+s.noise*(2*s.random.Float64()-1)), 17.0
 	if stage == result.Searching {
 		capacity, seconds = capacity*s.shortBias, 9
 	}
 	s.used += seconds / budgetFor(defaultProbe).Seconds()
-	if o.holds = load <= capacity && s.random.Float64() >= s.stalls; load > capacity {
-		o.suggests = min(capacity*s.overloadBias, load)
+	if o.Holds = load <= capacity && s.random.Float64() >= s.stalls; load > capacity {
+		o.Suggests = min(capacity*s.overloadBias, load)
 	}
-	if o.holds && stage == result.Confirming {
+	if o.Holds && stage == result.Confirming {
 		s.confirmed = append(s.confirmed, load)
 	}
 	return o, nil
@@ -46,7 +47,7 @@ func newSimulated(capacity float64, seed uint64) *simulated {
 	return &simulated{capacity: capacity, shortBias: 1, overloadBias: 1, random: rand.New(rand.NewPCG(seed, 0))}
 }
 
-var open = bounds{floor: 3, ceiling: math.Inf(1)}
+var open = ramp.Bounds{Floor: 3, Ceiling: math.Inf(1)}
 
 func TestSearchEndsJustBelowTheCapacity(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -91,7 +92,7 @@ func TestSearchStaysWithinItsBounds(t *testing.T) {
 		"nothing misses":        {math.Inf(1), math.Inf(1), 1e5, 1e9},
 	} {
 		s := newSimulated(c.capacity, 1)
-		if rate, _ := findRate(t.Context(), s, 1120, bounds{open.floor, c.ceiling}); rate < c.least || rate > c.most || s.used > 1 {
+		if rate, _ := findRate(t.Context(), s, 1120, ramp.Bounds{Floor: open.Floor, Ceiling: c.ceiling}); rate < c.least || rate > c.most || s.used > 1 {
 			t.Errorf("%s: found %v in %.2f of the budget, want %v to %v", name, rate, s.used, c.least, c.most)
 		}
 	}
@@ -109,9 +110,9 @@ type failing struct{ *simulated }
 
 var errGone = errors.New("gone")
 
-func (f failing) try(ctx context.Context, stage result.Stage, load float64) (outcome, error) {
+func (f failing) try(ctx context.Context, stage result.Stage, load float64) (ramp.Outcome, error) {
 	if stage == result.Confirming {
-		return outcome{holds: true}, errGone
+		return ramp.Outcome{Holds: true}, errGone
 	}
 	return f.simulated.try(ctx, stage, load)
 }

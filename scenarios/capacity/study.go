@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/qbench/qbench/chaos"
+	"github.com/qbench/qbench/internal/ramp"
 	"github.com/qbench/qbench/scenarios"
 	"github.com/qbench/qbench/scenarios/result"
 )
@@ -41,7 +42,7 @@ func (s *study) spent() float64 { return float64(time.Since(s.began)) / float64(
 // measure keeps what it has found so far if it fails.
 func (s *study) measure(ctx context.Context, start float64) (err error) {
 	s.began = time.Now()
-	s.confirmed, err = findRate(ctx, s, start, bounds{floor: fewestFires / s.length.Seconds(), ceiling: s.mix.ceiling()})
+	s.confirmed, err = findRate(ctx, s, start, ramp.Bounds{Floor: fewestFires / s.length.Seconds(), Ceiling: s.mix.ceiling()})
 	for _, f := range s.mix.Faults {
 		if isConstantLatency(f) && f.Node == chaos.AllNodes {
 			s.RoundTripMS += result.Millis(f.Delay)
@@ -60,7 +61,7 @@ func (s *study) measure(ctx context.Context, start float64) (err error) {
 	return s.measureBursts(ctx)
 }
 
-func (s *study) try(ctx context.Context, stage result.Stage, load float64) (outcome, error) {
+func (s *study) try(ctx context.Context, stage result.Stage, load float64) (ramp.Outcome, error) {
 	if stage == result.Bursting {
 		return s.tryBurst(ctx, load)
 	}
@@ -69,11 +70,11 @@ func (s *study) try(ctx context.Context, stage result.Stage, load float64) (outc
 		length *= confirmFactor
 	}
 	p, run, err := s.tryRate(ctx, s.mix, stage, load, length)
-	o := outcome{holds: p.Verdict == result.Pass && err == nil}
+	o := ramp.Outcome{Holds: p.Verdict == result.Pass && err == nil}
 	if p.Overloaded && run.OfferedPerSecond > 0 {
-		o.suggests = min(load*run.FiresPerSecond/run.OfferedPerSecond, s.mix.ceiling())
+		o.Suggests = min(load*run.FiresPerSecond/run.OfferedPerSecond, s.mix.ceiling())
 	}
-	if o.holds && stage == result.Confirming && p.Offered > s.MaxFiresPerSecond {
+	if o.Holds && stage == result.Confirming && p.Offered > s.MaxFiresPerSecond {
 		s.MaxFiresPerSecond, s.Environment, s.Notes = p.Offered, run.Environment, slices.Concat(s.mix.notes, run.Notes)
 	}
 	return o, err
@@ -139,18 +140,18 @@ func (s *study) measureBursts(ctx context.Context) error {
 		s.Notes = append(s.Notes, "The time ran out before a burst was tried against the goal; --budget allows more.")
 		return nil
 	}
-	_, err = bursting.run(ctx, s, pace*tightest, bounds{floor: fewestFires, ceiling: math.Inf(1)})
+	_, err = bursting.run(ctx, s, pace*tightest, ramp.Bounds{Floor: fewestFires, Ceiling: math.Inf(1)})
 	if s.BurstWithinGoal == nil && err == nil {
 		s.Notes = append(s.Notes, fmt.Sprintf("Each burst that was held against the goal missed it; the smallest had %.0f triggers.", s.Probes[len(s.Probes)-1].Offered))
 	}
 	return err
 }
 
-func (s *study) tryBurst(ctx context.Context, wanted float64) (outcome, error) {
+func (s *study) tryBurst(ctx context.Context, wanted float64) (ramp.Outcome, error) {
 	scenario, size := s.mix.burst(wanted, max(s.goal.latest(), time.Second), s.goal.lateness())
 	p, run, err := s.run(ctx, scenario, s.goal.latest(), trial{stage: result.Bursting, offered: size})
-	o := outcome{holds: p.Verdict == result.Pass && err == nil, suggests: size * s.goal.slack(&run)}
-	if o.holds {
+	o := ramp.Outcome{Holds: p.Verdict == result.Pass && err == nil, Suggests: size * s.goal.slack(&run)}
+	if o.Holds {
 		s.BurstWithinGoal = &result.Burst{Triggers: int64(size)}
 	}
 	return o, err
