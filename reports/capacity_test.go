@@ -16,7 +16,7 @@ func capacityWithMarkup() result.Capacity {
 			Name: "go name=" + value, Engine: "go", Swept: []result.Setting{{Name: "name", Value: value}}, Nodes: 2, Workers: 10,
 			MaxFiresPerSecond: rate, LowerBound: limit == result.CPU, Limit: limit, RoundTripMS: 0.25, MisfireThresholdMS: 60_000,
 			BurstWithinGoal: &result.Burst{Triggers: 123}, BurstWithinMisfireThreshold: &result.Burst{Triggers: 12_345, Estimated: true},
-			Probes: []result.Probe{{Stage: result.Confirming, Offered: rate, Verdict: result.Pass, LatenessMS: late}},
+			Probes: []result.Probe{{Stage: result.Confirming, Offered: rate, Verdict: result.Pass, LatenessMS: late, Counts: result.Counts{Lost: 1}}},
 		}
 	}
 	return result.Capacity{
@@ -41,7 +41,8 @@ func TestCapacityReports(t *testing.T) {
 	}
 	for _, text := range []string{pageText(files[HTMLFile]), files[markdownFile], strings.Join(strings.Fields(terminal.String()), " ")} {
 		wantAll(t, text, "Violation: at least 1,500 fires a second hold lateness", "a round trip of 0.25 ms; the limit is this machine's CPU.",
-			"100 a second with 25% headroom is small; with one node lost it is large.", "Probe 2 broke a promise.", "about 12,000")
+			"100 a second with 25% headroom is small; with one node lost it is large.", "Probe 2 broke a promise.", "about 12,000",
+			"had 2 lost, which the scenario accepts")
 	}
 	wantAll(t, files[junitFile], `failures="1"`)
 	if strings.Contains(files[HTMLFile]+files[junitFile], "<img") || strings.Contains(files[markdownFile], "=<img") || strings.Contains(terminal.String(), "\x1b") {

@@ -42,6 +42,9 @@ func capacityHeadline(answer result.Capacity) headline {
 	for _, reason := range answer.Reasons {
 		h.Caveats = append(h.Caveats, oneLine(reason))
 	}
+	if accepted := violationCounts(heldProbes(answer)); accepted != "" {
+		h.Caveats = append(h.Caveats, "The probes that held had "+accepted+", which the scenario accepts.")
+	}
 	if slices.ContainsFunc(answer.Configurations, func(c result.Configuration) bool { return c.LowerBound }) {
 		h.Caveats = append(h.Caveats, `"At least" marks a lower bound: qbench or the machine that it shares with the nodes ended the search.`)
 	}
@@ -49,6 +52,18 @@ func capacityHeadline(answer result.Capacity) headline {
 		h.Caveats = append(h.Caveats, "Commits are not durable on this database, which flatters the rate.")
 	}
 	return h
+}
+
+// heldProbes returns the counts of each probe that held, as a run.
+func heldProbes(answer result.Capacity) (runs []result.Run) {
+	for _, c := range answer.Configurations {
+		for _, p := range c.Probes {
+			if p.Verdict == result.Pass {
+				runs = append(runs, result.Run{Counts: p.Counts})
+			}
+		}
+	}
+	return runs
 }
 
 func needSentence(need result.Need) string {

@@ -191,6 +191,55 @@ func TestBurstsAndNeeds(t *testing.T) {
 	}
 }
 
+func TestABurstIsNotEstimatedFromItsFastBeginning(t *testing.T) {
+	for name, c := range map[string]struct {
+		rate float64
+		// free is how many of a burst start at once. The others start at 10 a second.
+		free, most float64
+	}{
+		"a burst that missed the goal": {rate: 50, free: 100, most: 149},
+		"a burst that was too small":   {rate: 10, free: 30, most: 70},
+	} {
+		s := mustStudy(t, plainLoad)[0]
+		s.goal, s.MaxFiresPerSecond, s.began = Goal{{Name: "lateness_max", Value: 4500}}, c.rate, time.Now()
+		s.probe = func(_ context.Context, scenario *scenarios.Scenario, t trial) (result.Probe, result.Run, error) {
+			startedBy := func(at time.Duration) float64 { return min(t.offered, c.free+10*at.Seconds()) }
+			started := startedBy(scenario.Duration + scenario.Drain)
+			return result.Probe{Verdict: result.Pass}, result.Run{
+				DurationMS: result.Millis(scenario.Duration), FiresPerSecond: startedBy(scenario.Duration) / scenario.Duration.Seconds(),
+				LatenessMS: result.Percentiles{Max: 100 * (started - c.free)}, Counts: result.Counts{Pending: int64(t.offered - started)},
+			}, nil
+		}
+		if err := s.measureBursts(t.Context()); err != nil || float64(s.BurstWithinGoal.Triggers) > c.most {
+			t.Errorf("%s: %+v, of which at most %v start in time (%v)", name, s.BurstWithinGoal, c.most, err)
+		}
+	}
+}
+
+func TestANeedIsTriedInFull(t *testing.T) {
+	s := mustStudy(t, plainLoad)[0]
+	s.probe = func(_ context.Context, _ *scenarios.Scenario, t trial) (result.Probe, result.Run, error) {
+		p := result.Probe{Offered: 0.92 * t.offered, Verdict: result.Pass}
+		if p.Offered > 95 {
+			p.Verdict = result.ThresholdMissed
+		}
+		return p, result.Run{}, nil
+	}
+	for rate, want := range map[float64]bool{90: true, 100: false} {
+		if got, err := s.survives(t.Context(), rate); got != want || err != nil {
+			t.Errorf("a cluster that carries 95 a second carries %v: %v, %v", rate, got, err)
+		}
+	}
+}
+
+func TestASavedScenarioLeavesTheConfigurationInCharge(t *testing.T) {
+	s := mustStudy(t, plainLoad, "cluster.batch=7")[0]
+	s.confirmed = 100
+	if got := s.saved(80).Cluster; got != (scenarios.Cluster{Nodes: 3, Batch: 7}) {
+		t.Errorf("it sets %+v", got)
+	}
+}
+
 func TestANeedIsNotRoundedDown(t *testing.T) {
 	// Each trigger makes 100 fires a second, which is all that one node carries.
 	s := mustStudy(t, "duration: 5s\ncluster: {nodes: 2}\nload: [{type: simple, triggers: 1, every: 10ms}]")[0]

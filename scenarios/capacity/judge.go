@@ -16,6 +16,8 @@ type trial struct {
 	// ceiling is the most that the workers can do, and lead the time until the whole load is due.
 	ceiling float64
 	lead    time.Duration
+	// timed is set if the load has a shape in time, and slowed if latency is added for as long as it lasts.
+	timed, slowed bool
 }
 
 // judge adds to a run's verdict what else a rate must keep.
@@ -39,50 +41,35 @@ func (t trial) judge(run result.Run, usage result.Usage) result.Probe {
 	if t.stage == result.Bursting || len(run.Timeline) == 0 {
 		return p
 	}
-	if growth := backlogGrowth(run, t.lead); growth > 0 {
+	b := backlogOf(run)
+	overloaded := func(format string, args ...any) {
 		p.Overloaded = true
-		fail(result.ThresholdMissed, "The backlog grew by %.0f fires a second.", math.Ceil(growth))
-	} else if t.offered > t.ceiling {
-		p.Overloaded = true
-		fail(result.ThresholdMissed, "The workers can do at most %.5g of these jobs a second, so the backlog must grow.", t.ceiling)
+		fail(result.ThresholdMissed, format, args...)
+	}
+	switch growth := b.growth(t.lead); {
+	case growth > 0:
+		overloaded("The backlog grew by %.0f fires a second.", math.Ceil(growth))
+	case t.offered > t.ceiling:
+		overloaded("The workers can do at most %.5g of these jobs a second, so the backlog must grow.", t.ceiling)
+	// The backlog of an early peak only shrinks, however far its mean rate is beyond the cluster's.
+	case t.timed && b.longest() > b.end:
+		overloaded("A backlog took %v to work off, which is longer than the load lasts.", b.longest())
+	case t.timed && t.slowed && p.Verdict == result.Pass && b.atEnd() > b.noise(0):
+		fail(result.Inconclusive, "The added latency ended with the load, when %.0f fires had yet to start.", b.atEnd())
 	}
 	// Cancellations are drawn at random, and the ends of a load are ragged.
-	planned := t.offered * (run.DurationMS/1000 - t.lead.Seconds())
-	if due := float64(run.Counts.Expected - run.Counts.Cancelled); due < 0.9*planned-chance(run.Counts.Cancelled)-1 {
+	seconds := run.DurationMS/1000 - t.lead.Seconds()
+	due := float64(run.Counts.Expected - run.Counts.Cancelled)
+	switch planned, credited := t.offered*seconds, due+chance(run.Counts.Cancelled)+1; {
+	case credited < 0.9*planned:
 		fail(result.Inconclusive, "Only %.0f of %.0f planned fires came due.", due, planned)
+	case credited < planned:
+		p.Offered = roundRate(due / seconds)
 	}
 	return p
 }
 
+func roundRate(rate float64) float64 { return math.Round(rate*1000) / 1000 }
+
 // chance is how far a count of random events strays.
 func chance(events int64) float64 { return 3 * math.Sqrt(float64(events)) }
-
-// backlogGrowth returns the fires a second by which the backlog grew during the load, or zero. It compares the backlog's
-// lowest points in the second and the last quarter, which a spike that is worked off does not move.
-func backlogGrowth(run result.Run, lead time.Duration) float64 {
-	// Growth within these is noise: a share of what came due meanwhile, a moment's worth of the load, and a few fires.
-	const share, moment, few = 0.01, 50 * time.Millisecond, 3
-
-	end := time.Duration(run.DurationMS * float64(time.Millisecond))
-	quarter := (end - lead) / 4
-	// The timeline counts these as due, though they never start.
-	unowed := run.Counts.Cancelled + run.Counts.Dropped + run.Counts.Skipped
-	owed := 1 - float64(unowed)/float64(max(run.Counts.Expected, 1))
-	var backlog float64
-	early, late := math.Inf(1), math.Inf(1)
-	for _, interval := range run.Timeline {
-		backlog += owed*float64(interval.Offered) - float64(interval.Started)
-		switch at := interval.To - lead; {
-		case at > quarter && at <= 2*quarter:
-			early = min(early, backlog)
-		case at > 3*quarter && interval.To <= end:
-			late = min(late, backlog)
-		}
-	}
-	apart := 2 * quarter
-	noise := max(run.OfferedPerSecond*max(share*apart.Seconds(), moment.Seconds()), few) + chance(unowed)
-	if growth := late - early; growth > noise && !math.IsInf(growth, 0) {
-		return growth / apart.Seconds()
-	}
-	return 0
-}

@@ -78,6 +78,35 @@ func TestJudge(t *testing.T) {
 	}
 }
 
+func TestJudgeOfAPeak(t *testing.T) {
+	// Each has 4,000 fires in one step of a load of 4 s.
+	peak := func(at int, served int64) result.Run {
+		return queue(4, except(0, func(i int) bool { return i == at }, 4000), always(served))
+	}
+	for name, c := range map[string]struct {
+		run    result.Run
+		slowed bool
+		want   result.Verdict
+	}{
+		"worked off within the load":       {peak(1, 300), true, result.Pass},
+		"worked off at half its mean rate": {peak(1, 125), false, result.ThresholdMissed},
+		"late, and worked off soon after":  {peak(14, 500), false, result.Pass},
+		"worked off without the latency":   {peak(14, 500), true, result.Inconclusive},
+	} {
+		p := trial{stage: result.Confirming, offered: 1000, ceiling: 2000, timed: true, slowed: c.slowed}.judge(c.run, result.Usage{})
+		if p.Verdict != c.want {
+			t.Errorf("%s: %s %q, want %s", name, p.Verdict, p.Reasons, c.want)
+		}
+	}
+}
+
+func TestAProbeShowsOnlyTheRateThatCameDue(t *testing.T) {
+	p := trial{stage: result.Confirming, offered: 1000, ceiling: 2000}.judge(queue(4, always(230), always(300)), result.Usage{})
+	if p.Verdict != result.Pass || p.Offered != 920 {
+		t.Errorf("%s at %v a second", p.Verdict, p.Offered)
+	}
+}
+
 func TestWhatRanOut(t *testing.T) {
 	locked := &result.Locks{Share: 0.9, Waiting: 2}
 	for _, c := range []struct {

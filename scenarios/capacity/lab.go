@@ -111,15 +111,12 @@ func scenarioFiles(position, configurations int) (names []string) {
 
 // saveScenarios writes files with which qbench run can check the answer.
 func (l *lab) saveScenarios(s *study, names []string) error {
-	// A run judges only lateness, so an overload needs time to outgrow a loose goal.
-	length := max(confirmFactor*s.length, 5*s.goal.latest())
 	for i, percent := range savedPercents {
-		scenario, _ := s.mix.at(s.confirmed*percent/100, length, s.goal)
-		text, err := scenario.YAML()
+		text, err := s.saved(percent).YAML()
 		if err != nil {
 			return err
 		}
-		heading := fmt.Appendf(nil, "# %.0f%% of the capacity that was found. Run it with --engine %s and the same database.\n", percent, s.Engine)
+		heading := fmt.Appendf(nil, "# %.0f%% of the capacity that was found. Run it with --engine %s, and the same configuration and database.\n", percent, s.Engine)
 		if err := l.session.Out().WriteFile(names[i], append(heading, text...)); err != nil {
 			return err
 		}

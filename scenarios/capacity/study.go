@@ -29,6 +29,8 @@ type study struct {
 	result.Configuration
 	mix  *mix
 	goal Goal
+	// defaults are the engine's, with its configuration files.
+	defaults scenarios.Cluster
 	// length is that of a short probe.
 	length, budget time.Duration
 	probe          prober
@@ -88,7 +90,10 @@ func (s *study) tryRate(ctx context.Context, m *mix, stage result.Stage, wanted 
 	if m.timed {
 		patience = cmp.Or(s.goal.latest(), scenario.Drain)
 	}
-	return s.run(ctx, scenario, patience, trial{stage: stage, offered: math.Round(rate*1000) / 1000, ceiling: m.ceiling(), lead: m.lead})
+	return s.run(ctx, scenario, patience, trial{
+		stage: stage, offered: roundRate(rate), ceiling: m.ceiling(), lead: m.lead,
+		timed: m.timed, slowed: slices.ContainsFunc(m.Faults, isConstantLatency),
+	})
 }
 
 // run gives the backlog only so much time after the load.
@@ -106,24 +111,38 @@ func (s *study) run(ctx context.Context, scenario *scenarios.Scenario, patience 
 	return p, run, err
 }
 
+// burstPace returns the starts a second in a long burst, or zero.
+func (s *study) burstPace(ctx context.Context) (float64, error) {
+	for pace := s.MaxFiresPerSecond; s.spent() < bursting.until; {
+		scenario, size := s.mix.burst(max(pace*burstLength.Seconds(), fewestFires), burstLength, nil)
+		p, run, err := s.run(ctx, scenario, burstLength, trial{stage: result.Bursting, offered: size})
+		if err != nil || p.Verdict == result.Violated || p.Verdict == result.Inconclusive {
+			return 0, err
+		}
+		tookMS := max(run.LatenessMS.Max, 1)
+		if run.Counts.Pending > 0 {
+			tookMS = result.Millis(scenario.Duration + scenario.Drain)
+		}
+		// The first round of jobs finds every worker free, which says nothing of the later ones.
+		pace = min((size-float64(run.Counts.Pending))/(tookMS/1000), s.mix.ceiling())
+		if tookMS > run.DurationMS {
+			pace = min(pace, run.FiresPerSecond) // Added latency ends with the load.
+		}
+		// Nor does a burst that is over within a second, as one sized by the mean rate of a peak can be.
+		if size >= pace {
+			return pace, nil
+		}
+	}
+	s.Notes = append(s.Notes, "The time ran out before the pace of a burst was measured; --budget allows more.")
+	return 0, nil
+}
+
 // measureBursts first takes the pace of a long burst, which is all there is to go by for longer ones.
 func (s *study) measureBursts(ctx context.Context) error {
-	if s.spent() >= bursting.until {
-		s.Notes = append(s.Notes, "The time ran out before bursts were tried; --budget allows more.")
-		return nil
-	}
-	scenario, size := s.mix.burst(max(s.MaxFiresPerSecond*burstLength.Seconds(), fewestFires), burstLength, nil)
-	p, run, err := s.run(ctx, scenario, burstLength, trial{stage: result.Bursting, offered: size})
-	if err != nil || p.Verdict == result.Violated || p.Verdict == result.Inconclusive {
+	pace, err := s.burstPace(ctx)
+	if pace == 0 {
 		return err
 	}
-	// Added latency ends with the load, so only starts within it count.
-	pace := run.FiresPerSecond
-	if run.Counts.Pending == 0 && run.LatenessMS.Max < run.DurationMS {
-		pace = size / (max(run.LatenessMS.Max, 1) / 1000)
-	}
-	// The first round of jobs finds every worker free, which says nothing of the later ones.
-	pace = min(pace, s.mix.ceiling())
 	s.BurstWithinMisfireThreshold = &result.Burst{Triggers: int64(pace * s.mix.Cluster.MisfireThreshold.Seconds()), Estimated: true}
 
 	var tightest float64
@@ -165,7 +184,31 @@ func (s *study) survives(ctx context.Context, rate float64) (bool, error) {
 	m, scenario := *s.mix, *s.mix.Scenario
 	scenario.Cluster.Nodes--
 	m.Scenario = &scenario
-	length := confirmFactor * s.length
-	p, _, err := s.tryRate(ctx, &m, result.NodeLost, m.reaching(max(rate, fewestFires/s.length.Seconds())), length)
-	return p.Verdict == result.Pass && err == nil, err
+	for wanted := m.reaching(max(rate, fewestFires/s.length.Seconds())); ; {
+		p, _, err := s.tryRate(ctx, &m, result.NodeLost, wanted, confirmFactor*s.length)
+		if holds := p.Verdict == result.Pass && err == nil; !holds || p.Offered >= roundRate(rate) {
+			return holds, err
+		}
+		wanted *= 1.01 * rate / p.Offered // Less came due than was planned.
+	}
+}
+
+// saved returns the scenario at a percentage of the answer. It leaves out the engine's defaults, which would
+// override a later change to its configuration, and so hide that from a check in CI.
+func (s *study) saved(percent float64) *scenarios.Scenario {
+	// A run judges only lateness, so an overload needs time to outgrow a loose goal.
+	scenario, _ := s.mix.at(s.confirmed*percent/100, max(confirmFactor*s.length, 5*s.goal.latest()), s.goal)
+	c := &scenario.Cluster
+	omit(&c.Workers, s.defaults.Workers)
+	omit(&c.Batch, s.defaults.Batch)
+	omit(&c.Locking, s.defaults.Locking)
+	omit(&c.Lease, s.defaults.Lease)
+	omit(&c.MisfireThreshold, s.defaults.MisfireThreshold)
+	return scenario
+}
+
+func omit[T comparable](value *T, usual T) {
+	if *value == usual {
+		*value = *new(T)
+	}
 }
