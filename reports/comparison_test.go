@@ -86,6 +86,25 @@ func TestNoisyComparisonSaysSo(t *testing.T) {
 	wantAll(t, strings.Join(comparisonHeadline(c).lines(), " "), "Inconclusive: a regression beyond 15% is neither shown nor ruled out", "Too noisy")
 }
 
+func TestAPassingComparisonSaysWhatItLetThrough(t *testing.T) {
+	before, after := sideOf(t, "a", 1, 1, 1, 1, 1), sideOf(t, "a", 1, 1, 1, 1, 1)
+	headline := func() string {
+		c, err := compare.Sides(before, after, compare.Options{Tolerance: 0.15, Gates: compare.DefaultGates()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Join(comparisonHeadline(c).lines(), " ")
+	}
+	if text := headline(); strings.Contains(text, "threshold") || strings.Contains(text, "clock") {
+		t.Errorf("with no change: %s", text)
+	}
+	for i := range after.Runs {
+		r := &after.Runs[i]
+		r.Verdict, r.LatenessMS.P50, r.ClockUncertaintyMS = result.ThresholdMissed, 2*r.LatenessMS.P50, 40
+	}
+	wantAll(t, headline(), "Pass: ", "NEW missed a threshold in a (go engine)", "clock is known too roughly")
+}
+
 func TestMarkdownFitsAJobSummary(t *testing.T) {
 	passed := bareRun("steady", result.Pass, result.Counts{Fired: 1})
 	passed.Repeat, passed.Notes = 1, []string{strings.Repeat("A long note. ", 100)}

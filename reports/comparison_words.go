@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/scenarios/compare"
 	"github.com/qbench/qbench/scenarios/result"
 )
@@ -47,13 +48,7 @@ func scenarioTitle(s compare.Scenario) string {
 func comparisonHeadline(c compare.Comparison) headline {
 	tolerance := share(c.Tolerance)
 	named := func(verdict result.Verdict) string {
-		var titles []string
-		for _, s := range c.Scenarios {
-			if s.Verdict == verdict {
-				titles = append(titles, scenarioTitle(s))
-			}
-		}
-		return fewOf(titles, "other scenario")
+		return scenariosWhere(c, func(s compare.Scenario) bool { return s.Verdict == verdict })
 	}
 	var h headline
 	about := func(subjects, format string) {
@@ -82,6 +77,9 @@ func comparisonHeadline(c compare.Comparison) headline {
 	}
 	about(figuresWith(c, compare.Unmeasured, true), "Some runs did not measure %s.")
 	about(figuresWith(c, compare.Worse, false), "Worse, but not gating: %s.")
+	about(scenariosWhere(c, missedThreshold), "NEW missed a threshold in %s, which this verdict leaves to qbench run.")
+	about(scenariosWhere(c, func(s compare.Scenario) bool { return passedByTheClock(s, c.Tolerance) }),
+		"In %s, the database's clock is known too roughly to show so small a change in lateness, and more was allowed.")
 	about(named(result.Skipped), "Not compared: %s.")
 	for _, sentence := range slices.Concat(c.Reasons, c.Notes) {
 		h.Caveats = append(h.Caveats, oneLine(sentence))
@@ -89,7 +87,28 @@ func comparisonHeadline(c compare.Comparison) headline {
 	return h
 }
 
-// figuresWith writes "acquire_p50 (+31%) in steady (go engine)" for the figures that had an outcome.
+func scenariosWhere(c compare.Comparison, applies func(compare.Scenario) bool) string {
+	var titles []string
+	for _, s := range c.Scenarios {
+		if applies(s) {
+			titles = append(titles, scenarioTitle(s))
+		}
+	}
+	return fewOf(titles, "other scenario")
+}
+
+func missedThreshold(s compare.Scenario) bool {
+	return slices.ContainsFunc(s.New, func(r compare.Run) bool { return r.Verdict == result.ThresholdMissed })
+}
+
+// passedByTheClock reports whether a gating figure is within only what the clock's uncertainty adds to the tolerance.
+func passedByTheClock(s compare.Scenario, tolerance float64) bool {
+	return slices.ContainsFunc(s.Figures, func(f compare.Figure) bool {
+		return f.Gates && f.Outcome == compare.Within && !f.AtLeast && f.Interval.High > tolerance*f.Old.Median
+	})
+}
+
+// figuresWith writes "acquire_p50 +31.0% in steady (go engine)" for the figures that had an outcome.
 func figuresWith(c compare.Comparison, outcome compare.Outcome, gates bool) string {
 	var phrases []string
 	for _, s := range c.Scenarios {
@@ -152,7 +171,11 @@ func change(f compare.Figure, amount float64) string {
 	if f.Old.Median == 0 {
 		return strings.TrimSpace(fmt.Sprintf("%+.3g %s", amount, f.Unit))
 	}
-	return fmt.Sprintf("%+.1f%%", 100*amount/f.Old.Median)
+	percent := 100 * amount / f.Old.Median
+	if math.Abs(percent) >= 1000 {
+		return english.Sprintf("%+.0f%%", percent)
+	}
+	return fmt.Sprintf("%+.1f%%", percent)
 }
 
 func share(fraction float64) string { return decimal(100*fraction, 2) + "%" }
