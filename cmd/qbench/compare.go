@@ -94,14 +94,9 @@ func concludeComparison(cmd *cobra.Command, comparison compare.Comparison, asJSO
 	if asJSON {
 		write = reports.WriteComparisonJSON
 	}
-	failure := write(cmd.OutOrStdout(), comparison)
-	switch comparison.Verdict {
-	case result.Pass:
-		return failure
-	case result.Violated:
-		return exitError{exitViolation, failure}
-	case compare.Regression:
-		return exitError{exitThreshold, failure}
+	verdict := comparison.Verdict
+	if verdict == compare.Regression {
+		verdict = result.ThresholdMissed
 	}
-	return exitError{exitInconclusive, failure}
+	return exitFor(verdict, write(cmd.OutOrStdout(), comparison))
 }

@@ -218,6 +218,8 @@ func TestLoadPoolsSuitesAndRefusesWhatIsNone(t *testing.T) {
 	}
 	must(t, os.Remove(summary))
 	refused(filepath.Join(dir, "2") + " has no")
+	save(t, dir, definition, repeats("a", 2, 1))
+	refused("and so does " + filepath.Join(dir, "1"))
 }
 
 // TestErrorRates draws suites of three scenarios in which one figure of one scenario has changed, or none.

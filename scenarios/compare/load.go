@@ -34,25 +34,11 @@ type Run struct {
 // Load reads the output folder of a suite, or a folder of such folders, whose runs it pools.
 // It needs only summary.json and each run's scenario.
 func Load(dir string) (Side, error) {
-	side := Side{Dir: dir}
-	entries, err := os.ReadDir(dir)
+	suites, err := suitesIn(dir)
 	if err != nil {
 		return Side{}, err
 	}
-	suites := []string{dir}
-	if !HoldsResults(dir) {
-		var inner []string
-		for _, entry := range entries {
-			path := filepath.Join(dir, entry.Name())
-			if info, err := os.Stat(path); err == nil && info.IsDir() {
-				inner = append(inner, path)
-			}
-		}
-		// Then all must be suites, so that one that was killed cannot drop out of the verdict.
-		if slices.ContainsFunc(inner, HoldsResults) {
-			suites = inner
-		}
-	}
+	side := Side{Dir: dir}
 	for _, suite := range suites {
 		summary, err := result.ReadSummary(suite)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -76,6 +62,28 @@ func Load(dir string) (Side, error) {
 		}
 	}
 	return side, nil
+}
+
+func suitesIn(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var inner []string
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			inner = append(inner, path)
+		}
+	}
+	switch i := slices.IndexFunc(inner, HoldsResults); {
+	case i < 0:
+		return []string{dir}, nil
+	case HoldsResults(dir):
+		return nil, fmt.Errorf("%s holds results, and so does %s within it: remove those that are not to be compared", dir, inner[i])
+	}
+	// All must be suites, so that one that was killed cannot drop out of the verdict.
+	return inner, nil
 }
 
 // HoldsResults reports whether dir is the output folder of a suite.
