@@ -129,7 +129,8 @@ func configurationFindings(c result.Configuration) (lines []string) {
 	}
 	for i, p := range c.Probes {
 		if p.Folder != "" {
-			lines = append(lines, fmt.Sprintf("Probe %d (%s) has its evidence in %s, for qbench check.", i+1, p.Verdict, p.Folder))
+			lines = append(lines, oneLine(fmt.Sprintf("Probe %d (%s) has its evidence in %s, for qbench check. %s",
+				i+1, p.Verdict, p.Folder, strings.Join(p.Reasons[:min(1, len(p.Reasons))], ""))))
 		}
 	}
 	if len(c.Scenarios) > 0 {
@@ -167,10 +168,10 @@ func probeRows(probes []result.Probe) [][]string {
 			duration(p.LatenessMS.P99), duration(p.AcquireMS.P50), absent, absent, absent, absent}
 		// A burst is over before its usage is sampled.
 		if u, usage := p.Usage, row[len(row)-4:]; p.Stage != result.Bursting {
-			share := func(v float64) string { return decimal(100*v, 0) + "%" }
-			usage[0], usage[1], usage[3] = share(u.Workers), share(u.Claiming), share(u.CPU)
+			busy := func(v float64) string { return decimal(100*v, 0) + "%" }
+			usage[0], usage[1], usage[3] = busy(u.Workers), busy(u.Claiming), busy(u.CPU)
 			if u.Locks != nil {
-				usage[2] = share(u.Locks.Share)
+				usage[2] = busy(u.Locks.Share)
 			}
 		}
 		rows = append(rows, row)

@@ -61,7 +61,7 @@ func TestComparisonKeepsItsVerdictWithoutSomeLogs(t *testing.T) {
 		wantAll(t, text, "Regression beyond 15%: acquire_p50 +100.0% in <img", "The environments differ",
 			"acquire_p50, ms worse 1.02 [1, 1.04] 2.04 [2, 2.08] +100.0% [", "lateness_p99, ms (within)")
 	}
-	wantAll(t, files[ComparisonPage], "The plots lack 10 HDR logs", files["1-acquire-spectrum.svg"])
+	wantAll(t, files[ComparisonPage], "The plots lack 10 HDR logs", `<tr class="broken"><td>acquire_p50`, files["1-acquire-spectrum.svg"])
 	wantAll(t, files["1-acquire-timeline.svg"], ">OLD<", ">NEW<")
 	wantAll(t, files[comparisonMarkdown], "## Regression beyond 15%", `| acquire\_p50, ms | worse |`)
 	wantAll(t, files[comparisonJSON], `"verdict": "regression"`)

@@ -18,7 +18,7 @@ func chartsOfRivals(runs []result.Run) [][]chart {
 	for first := 0; first < len(runs); {
 		group := rivals(runs[first:])
 		if measured := selectRuns(group, func(r result.Run) bool { return len(r.Timeline) > 0 }); len(measured) > 1 {
-			charts[first] = comparisonCharts(measured)
+			charts[first] = engineCharts(measured)
 		}
 		first += len(group)
 	}
@@ -35,7 +35,7 @@ func rivals(runs []result.Run) []result.Run {
 	return runs
 }
 
-func comparisonCharts(runs []result.Run) (charts []chart) {
+func engineCharts(runs []result.Run) (charts []chart) {
 	for _, m := range metrics {
 		timeline := byEngine(runs, m.stem+"-timeline", m.title+" p99 over time", func(run result.Run) line { return percentileLine(run, m, 99) })
 		timeline.caption = m.meaning + ": the p99 of each interval, for each engine."

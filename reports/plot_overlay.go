@@ -32,10 +32,11 @@ func overlays(s compare.Scenario, number int) (charts []chart, unplotted string)
 		}
 		return t
 	}
+	// The dashes of several runs fill each other's gaps, so the sides also differ in shade and width.
 	both := func(before, after line) []line {
 		return []line{
-			before.drawn("OLD", draw.LineStyle{Color: blue, Width: 0.9, Dashes: solid}),
-			after.drawn("NEW", draw.LineStyle{Color: vermilion, Width: 0.9, Dashes: dashed}),
+			before.drawn("OLD", draw.LineStyle{Color: sky, Width: 1.8, Dashes: solid}),
+			after.drawn("NEW", draw.LineStyle{Color: inkColour, Width: 0.8, Dashes: dashed}),
 		}
 	}
 	for _, m := range metrics {

@@ -1,4 +1,5 @@
-// Package reports renders a result.Summary as files and for the terminal. It measures and decides nothing.
+// Package reports renders the results of runs, capacity searches, comparisons and the doctor, as files and for the
+// terminal. It measures and decides nothing.
 package reports
 
 import (
@@ -32,7 +33,7 @@ func Files() []string { return []string{HTMLFile, jsonFile, markdownFile, junitF
 // RunFiles lists the names that Write may use for a run with the given Folder.
 func RunFiles(folder string) []string {
 	var names []string
-	for _, c := range slices.Concat(chartsOf(result.Run{}), comparisonCharts([]result.Run{{}})) {
+	for _, c := range slices.Concat(chartsOf(result.Run{}), engineCharts([]result.Run{{}})) {
 		names = append(names, path.Join(folder, c.svgName()), path.Join(folder, c.pngName()))
 	}
 	for _, m := range metrics {
