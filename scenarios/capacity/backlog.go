@@ -71,11 +71,15 @@ func (b backlog) longest() (longest time.Duration) {
 	return longest
 }
 
-// atEnd returns its size when the load ended.
+// atEnd returns its size when the load ended, or zero if that was no more than the last interval started.
+// So much is on its way at any time when claims are slow.
 func (b backlog) atEnd() (size float64) {
 	for i, interval := range b.intervals {
-		if interval.To <= b.end {
-			size = b.sizes[i]
+		if interval.To > b.end {
+			break
+		}
+		if size = b.sizes[i]; size <= max(float64(interval.Started), b.noise(0)) {
+			size = 0
 		}
 	}
 	return size

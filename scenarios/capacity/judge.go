@@ -54,7 +54,7 @@ func (t trial) judge(run result.Run, usage result.Usage) result.Probe {
 	// The backlog of an early peak only shrinks, however far its mean rate is beyond the cluster's.
 	case t.timed && b.longest() > b.end:
 		overloaded("A backlog took %v to work off, which is longer than the load lasts.", b.longest())
-	case t.timed && t.slowed && p.Verdict == result.Pass && b.atEnd() > b.noise(0):
+	case t.timed && t.slowed && p.Verdict == result.Pass && b.atEnd() > 0:
 		fail(result.Inconclusive, "The added latency ended with the load, when %.0f fires had yet to start.", b.atEnd())
 	}
 	// Cancellations are drawn at random, and the ends of a load are ragged.

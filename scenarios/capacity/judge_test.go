@@ -91,6 +91,7 @@ func TestJudgeOfAPeak(t *testing.T) {
 		"worked off within the load":       {peak(1, 300), true, result.Pass},
 		"worked off at half its mean rate": {peak(1, 125), false, result.ThresholdMissed},
 		"late, and worked off soon after":  {peak(14, 500), false, result.Pass},
+		"a moment's work left at the end":  {peak(13, 1200), true, result.Pass},
 		"worked off without the latency":   {peak(14, 500), true, result.Inconclusive},
 	} {
 		p := trial{stage: result.Confirming, offered: 1000, ceiling: 2000, timed: true, slowed: c.slowed}.judge(c.run, result.Usage{})
