@@ -61,7 +61,7 @@ func TestComparisonKeepsItsVerdictWithoutSomeLogs(t *testing.T) {
 		wantAll(t, text, "Regression beyond 15%: acquire_p50 +100.0% in <img", "The environments differ",
 			"acquire_p50, ms worse 1.02 [1, 1.04] 2.04 [2, 2.08] +100.0% [", "lateness_p99, ms (within)")
 	}
-	wantAll(t, files[ComparisonPage], "The plots lack 10 HDR logs", files["1-acquire-spectrum.svg"])
+	wantAll(t, files[ComparisonPage], "The plots lack 10 HDR logs", `<tr class="broken"><td>acquire_p50`, files["1-acquire-spectrum.svg"])
 	wantAll(t, files["1-acquire-timeline.svg"], ">OLD<", ">NEW<")
 	wantAll(t, files[comparisonMarkdown], "## Regression beyond 15%", `| acquire\_p50, ms | worse |`)
 	wantAll(t, files[comparisonJSON], `"verdict": "regression"`)
@@ -84,6 +84,25 @@ func TestNoisyComparisonSaysSo(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantAll(t, strings.Join(comparisonHeadline(c).lines(), " "), "Inconclusive: a regression beyond 15% is neither shown nor ruled out", "Too noisy")
+}
+
+func TestAPassingComparisonSaysWhatItLetThrough(t *testing.T) {
+	before, after := sideOf(t, "a", 1, 1, 1, 1, 1), sideOf(t, "a", 1, 1, 1, 1, 1)
+	headline := func() string {
+		c, err := compare.Sides(before, after, compare.Options{Tolerance: 0.15, Gates: compare.DefaultGates()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Join(comparisonHeadline(c).lines(), " ")
+	}
+	if text := headline(); strings.Contains(text, "threshold") || strings.Contains(text, "clock") {
+		t.Errorf("with no change: %s", text)
+	}
+	for i := range after.Runs {
+		r := &after.Runs[i]
+		r.Verdict, r.LatenessMS.P50, r.ClockUncertaintyMS = result.ThresholdMissed, 2*r.LatenessMS.P50, 40
+	}
+	wantAll(t, headline(), "Pass: ", "NEW missed a threshold in a (go engine)", "clock is known too roughly")
 }
 
 func TestMarkdownFitsAJobSummary(t *testing.T) {

@@ -105,8 +105,10 @@ func TestVerdicts(t *testing.T) {
 		"more statements alone":   {base(), with(func(_ int, r *result.Run) { r.StatementsPerFire = 12 }), nil, compare.Regression, ""},
 		"same median, but noisy": {base(), with(func(i int, r *result.Run) { r.AcquireMS.P50 = []float64{1, 1.5, 2, 3, 4}[i] }),
 			nil, result.Inconclusive, `"outcome":"unclear"`},
-		"faster, smaller claims":      {base(), fasterIn(133), nil, result.Pass, "statements_per_fire does not gate"},
-		"faster, wordier claims":      {base(), fasterIn(100), nil, compare.Regression, ""},
+		"faster, smaller claims": {base(), fasterIn(133), nil, result.Pass, "statements_per_fire does not gate"},
+		"faster, wordier claims": {base(), fasterIn(100), nil, compare.Regression, ""},
+		"claims cut to a fifth": {base(), with(func(_ int, r *result.Run) { r.AcquireMS.P50, r.AcquireMS.Count, r.StatementsPerFire = 1, 500, 40 }),
+			nil, compare.Regression, ""},
 		"a slow tail":                 {base(), slowTail, nil, result.Pass, `"gates":false,"outcome":"worse"`},
 		"a slow tail that gates":      {base(), slowTail, []string{"lateness_p99"}, compare.Regression, ""},
 		"later within the clock":      {lateBy(0), lateBy(0.08), nil, result.Pass, ""},
@@ -216,6 +218,8 @@ func TestLoadPoolsSuitesAndRefusesWhatIsNone(t *testing.T) {
 	}
 	must(t, os.Remove(summary))
 	refused(filepath.Join(dir, "2") + " has no")
+	save(t, dir, definition, repeats("a", 2, 1))
+	refused("and so does " + filepath.Join(dir, "1"))
 }
 
 // TestErrorRates draws suites of three scenarios in which one figure of one scenario has changed, or none.
