@@ -48,6 +48,9 @@ func verifies(mode string) bool { return mode == tlsVerifyCA || mode == tlsVerif
 // takeTLS removes every spelling of the TLS options, and returns ours.
 func takeTLS(given map[string]string, mariadb bool) (map[string]string, error) {
 	ca := cmp.Or(take(given, caFile), take(given, "serverSslCert"), take(given, "sslrootcert"))
+	if cmp.Or(given["ssl-cert"], given["ssl-key"], given["sslcert"], given["sslkey"]) != "" {
+		return nil, errors.New("client certificates are supported only on PostgreSQL")
+	}
 	for _, key := range tlsSwitches {
 		if value, found := given[key]; found {
 			if given[key] = switchValues[strings.ToLower(value)]; given[key] == "" {

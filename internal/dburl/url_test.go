@@ -88,6 +88,7 @@ func TestErrorsNameTheCauseButNotThePassword(t *testing.T) {
 		"mysql://u:SECRET@h/db?timeout=soon":              "soon",
 		"mysql://h/db?password=SECRET":                    "user name",
 		"mysql://u:SECRET@h/db?ssl-ca=/no/such":           "no such file",
+		"mysql://u:SECRET@h/db?ssl-cert=me.pem":           "client certificates",
 		"mysql://u:SECRET@h/db?ssl-ca=url.go":             "no certificate",
 		"mysql://u:SECRET@h/db?ssl-ca=a&sslMode=REQUIRED": "checks no certificate",
 		"sqlite:":         "path",

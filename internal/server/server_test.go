@@ -297,6 +297,9 @@ func TestBadOptions(t *testing.T) {
 		"settings apply only":       {DB: "sqlite", Settings: map[string]string{"fsync": "off"}},
 		"bind_address cannot be":    {DB: "mysql", Settings: map[string]string{"bind-address": "127.0.0.1"}},
 		"datadir cannot be":         {DB: "mysql", Settings: map[string]string{"loose_datadir": "x"}},
+		"bind_addr cannot be":       {DB: "mariadb", Settings: map[string]string{"bind_addr": "127.0.0.1"}},
+		"can run a program":         {DB: "postgres", Settings: map[string]string{"archive_command": "true"}},
+		"holds a path":              {DB: "mysql", Settings: map[string]string{"log_error": notes}},
 		"not the name of":           {DB: "postgres", Settings: map[string]string{"a=b": "c"}},
 	} {
 		if _, err := server.Start(t.Context(), o); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "SECRET") {

@@ -5,11 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	mathrand "math/rand/v2"
 	"net"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,27 +64,6 @@ func (s *Server) startProduct(ctx context.Context, p product, o Options) error {
 		return fmt.Errorf("%w; and %w", notInstalled, err)
 	}
 	return errors.Join(err, ctx.Err())
-}
-
-var settingName = regexp.MustCompile(`^[a-z][a-z0-9_.]*$`)
-
-// flags puts the user's settings last, where they win over a default of another name: log_bin over skip_log_bin.
-func (p product) flags(overrides map[string]string) ([]string, error) {
-	var flags []string
-	for _, name := range slices.Sorted(maps.Keys(p.settings)) {
-		flags = append(flags, strings.TrimSuffix("--"+name+"="+p.settings[name], "="))
-	}
-	for _, given := range slices.Sorted(maps.Keys(overrides)) {
-		name := strings.ToLower(strings.ReplaceAll(given, "-", "_"))
-		if !settingName.MatchString(name) {
-			return nil, fmt.Errorf("%q is not the name of a server setting", given)
-		}
-		if slices.Contains(p.reserved, strings.TrimPrefix(name, "loose_")) {
-			return nil, fmt.Errorf("the server setting %s cannot be changed on a throwaway server", name)
-		}
-		flags = append(flags, "--"+name+"="+overrides[given])
-	}
-	return flags, nil
 }
 
 // chooseAddress sets the server's URL and returns its port.

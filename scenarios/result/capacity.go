@@ -107,7 +107,7 @@ const (
 // Probe is one run of a search.
 type Probe struct {
 	Stage Stage `json:"stage"`
-	// Offered is a rate, or the size of a burst.
+	// Offered is a rate, lowered to the one that came due if that was less, or the size of a burst.
 	Offered    float64 `json:"offered"`
 	DurationMS float64 `json:"duration_ms"`
 	// Verdict is a pass only if the probe held.
