@@ -90,8 +90,10 @@ type TableSet struct {
 	// Schema is the schema, or MySQL's database, that holds the tables.
 	Schema string `json:"schema"`
 	// DotNet marks tables of Quartz.NET.
-	DotNet     bool        `json:"dotnet,omitempty"`
-	Schedulers []Scheduler `json:"schedulers"`
+	DotNet bool `json:"dotnet,omitempty"`
+	// SchedulersIgnoreCase tells that SCHED_NAME has a collation that ignores case.
+	SchedulersIgnoreCase bool        `json:"-"`
+	Schedulers           []Scheduler `json:"schedulers"`
 }
 
 // Scheduler is one SCHED_NAME.

@@ -173,7 +173,7 @@ func (a *application) address() (url, driver setting) {
 const postgres, mysql = "PostgreSQL", "MySQL"
 
 var (
-	products    = map[string]string{"postgresql": postgres, "postgres": postgres, "mysql": mysql, "mariadb": mysql}
+	products    = map[string]string{"postgresql": postgres, "postgres": postgres, "mysql": mysql, "mariadb": mysql, "sqlite": "sqlite"}
 	driverName  = regexp.MustCompile(`^(?:org|com)\.(postgresql|mysql|mariadb)\.`)
 	subprotocol = regexp.MustCompile(`^jdbc:([a-z][a-z0-9]{1,15}):`)
 )

@@ -38,7 +38,7 @@ func instanceID(c *check) {
 	case !c.decided(s):
 	case s.Value == "", s.Value == "NON_CLUSTERED":
 		c.found(doctor.Error, s, fix, "Every node has the default id NON_CLUSTERED. %s", consequence)
-	case nearlyAuto.MatchString(s.Value):
+	case strings.EqualFold(bare(s.Value), "AUTO"):
 		c.found(doctor.Error, s, fix, "Only exactly AUTO generates an id%s, so every node has this text as its id. %s", syntaxHint(s.Value), consequence)
 	case c.Nodes > 1:
 		c.found(doctor.Error, s, fix, "All %d nodes have the same fixed id. %s", c.Nodes, consequence)
@@ -46,8 +46,6 @@ func instanceID(c *check) {
 		c.found(doctor.Warning, s, fix, "The id is fixed, which is right only if each node has a file of its own. %s", consequence)
 	}
 }
-
-var nearlyAuto = regexp.MustCompile(`(?i)^["']?auto["']?\s*([#;].*)?$`)
 
 func acquireLock(c *check) {
 	if s := c.storeKey("acquireTriggersWithinLock"); c.clustered() && c.Nodes != 1 && !s.isTrue() && c.decided(s) {

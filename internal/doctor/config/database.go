@@ -112,8 +112,7 @@ func (a *application) scheduler() (doctor.Scheduler, bool) {
 	set, _ := a.tables()
 	_, name := a.name()
 	for _, scheduler := range set.Schedulers {
-		// MySQL's usual collations ignore case.
-		if scheduler.Name == name || a.Database.Dialect == schema.MySQL && strings.EqualFold(scheduler.Name, name) {
+		if scheduler.Name == name || set.SchedulersIgnoreCase && strings.EqualFold(scheduler.Name, name) {
 			return scheduler, true
 		}
 	}
@@ -133,6 +132,7 @@ func schedulerName(c *check) {
 	largest := slices.MaxFunc(set.Schedulers, func(a, b doctor.Scheduler) int { return cmp.Compare(a.Triggers, b.Triggers) })
 	if s, _ := c.name(); c.decided(s) {
 		c.found(doctor.Warning, s, c.set(s, largest.Name),
-			"The tables have no row under this name, but %d triggers under %q. A node with another name joins no cluster and fires none of them.", largest.Triggers, largest.Name)
+			"The tables have no row under this name, but %d triggers under %q. A node with another name joins no cluster and fires none of them. "+
+				"Keep the name if those are another application's.", largest.Triggers, largest.Name)
 	}
 }

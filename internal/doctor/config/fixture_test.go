@@ -115,3 +115,8 @@ func server(dialect schema.Dialect, prefix, scheduler string) Options {
 		Tables: []doctor.TableSet{{Prefix: prefix, Schema: owner, Schedulers: []doctor.Scheduler{{Name: scheduler, Triggers: 5, Nodes: 2}}}},
 	}}
 }
+
+func ignoringCase(options Options) Options {
+	options.Database.Tables[0].SchedulersIgnoreCase = true
+	return options
+}

@@ -73,3 +73,12 @@ func PoolSize(files *quartzconfig.Config) int {
 	}
 	return 0
 }
+
+// TablePrefix returns the tablePrefix that the files give, or "" if a placeholder hides it or it is no name.
+func TablePrefix(files *quartzconfig.Config) string {
+	app := describe(files, Options{})
+	if s := app.storeKey("tablePrefix"); s.unknown() || notAName.MatchString(s.Value) {
+		return ""
+	}
+	return app.prefix()
+}

@@ -138,6 +138,8 @@ var cases = []struct {
 	{edit(plain, "~dataSource.db.URL=jdbc:postgresql://h/db?currentSchema=jobs"), server(schema.Postgres, "jobs.qrtz_", "shop"), ""},
 
 	{edit(plain, "~scheduler.instanceName=Shop"), onPostgres, "warning scheduler-name scheduler.instanceName"},
+	{edit(boot), server(schema.MySQL, "QRTZ_", "QuartzScheduler"), "warning scheduler-name scheduler.instanceName"},
+	{edit(boot), ignoringCase(server(schema.MySQL, "QRTZ_", "QuartzScheduler")), ""},
 }
 
 func TestRules(t *testing.T) {
@@ -184,6 +186,21 @@ func TestWritingTheFixEndsTheFinding(t *testing.T) {
 	}
 	if fixed < len(Rules()) {
 		t.Errorf("only %d fixes were lines to write", fixed)
+	}
+}
+
+func TestFixKeepsWhatWasMeant(t *testing.T) {
+	for line, want := range map[string]string{
+		"spring.quartz.overwrite-existing-jobs=false # careful":                         "spring.quartz.overwrite-existing-jobs=false",
+		`spring.quartz.auto-startup="false"`:                                            "spring.quartz.auto-startup=false",
+		"spring.quartz.overwrite-existing-jobs=never":                                   "Write one of those words.",
+		"^jobStore.tablePrefix=SHOP_ # ours":                                            "Write the prefix alone, without quotes, blanks or a comment.",
+		"^jobStore.driverDelegateClass=~impl.jdbcjobstore.PostgreSQLDelegate # for now": "^jobStore.driverDelegateClass=~impl.jdbcjobstore.PostgreSQLDelegate",
+		"^threadPool.threadCount='5' ; few":                                             "^threadPool.threadCount=5",
+	} {
+		if found := examine(t, edit(boot, line), alone).Findings; len(found) != 1 || found[0].Fix != expand(want) {
+			t.Errorf("%s gives %+v", line, found)
+		}
 	}
 }
 

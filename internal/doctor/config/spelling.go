@@ -141,7 +141,7 @@ func classes(c *check) {
 		if byDefault || !c.resolved(choice.setting) || slices.Contains(full, choice.Value) || isForeign(choice.Value) {
 			continue
 		}
-		meant := cmp.Or(field.Closest(choice.Value, full), field.Closest(choice.pkg+choice.Value, full), full[0])
+		meant := cmp.Or(field.Closest(bare(choice.Value), full), field.Closest(choice.pkg+bare(choice.Value), full), full[0])
 		c.found(doctor.Error, choice.setting, c.set(choice.setting, meant), "Quartz has no such class, so it cannot start%s.", syntaxHint(choice.Value))
 	}
 	for _, prefix := range []string{quartzPrefix + "plugin.", quartzPrefix + "jobListener.", quartzPrefix + "triggerListener."} {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/qbench/qbench/internal/doctor"
-	"github.com/qbench/qbench/schema"
 )
 
 // limit is the numbers that Quartz takes for a key.
@@ -40,7 +39,7 @@ func values(c *check) {
 		c.found(doctor.Error, count, c.set(count, "10"), "It has no default, and Quartz does not start without it.")
 	}
 	if s := c.storeKey("tablePrefix"); c.usesJDBC() && !s.unknown() && notAName.MatchString(s.Value) {
-		c.found(doctor.Error, s, c.set(s, schema.DefaultPrefix), "It cannot begin a table's name, so every statement fails%s.", syntaxHint(s.Value))
+		c.found(doctor.Error, s, "Write the prefix alone, without quotes, blanks or a comment.", "It cannot begin a table's name, so every statement fails%s.", syntaxHint(s.Value))
 	}
 	springValues(c)
 }
@@ -65,11 +64,17 @@ func checkNumber(c *check, m member) {
 	}
 }
 
-var numberBeforeComment = regexp.MustCompile(`^["']?(\d{1,9})["']?\s*(?:[#!;].*)?$`)
+// bare returns a value without the quotes and the comment that other formats would allow.
+func bare(value string) string {
+	if at := strings.IndexAny(value, "#!;"); at >= 0 {
+		value = value[:at]
+	}
+	return strings.Trim(value, " \t\"'")
+}
 
 func (c *check) numberFix(m member) string {
-	if match := numberBeforeComment.FindStringSubmatch(m.Value); match != nil {
-		return c.set(m.setting, match[1])
+	if _, err := strconv.ParseUint(bare(m.Value), 10, 31); err == nil {
+		return c.set(m.setting, bare(m.Value))
 	}
 	if m.kind != int64Value {
 		return "Write a whole number, in digits only."
@@ -104,7 +109,11 @@ func springValues(c *check) {
 		{"spring.quartz.wait-for-jobs-to-complete-on-shutdown", switches},
 	} {
 		if s := c.spring(choice.key); s.Value != "" && !s.unknown() && !slices.Contains(choice.allowed, strings.ToLower(s.Value)) {
-			c.found(doctor.Error, s, c.set(s, choice.allowed[0]), "Spring Boot does not start, because the value is none of %s%s.",
+			fix := "Write one of those words."
+			if meant := strings.ToLower(bare(s.Value)); slices.Contains(choice.allowed, meant) {
+				fix = c.set(s, meant)
+			}
+			c.found(doctor.Error, s, fix, "Spring Boot does not start, because the value is none of %s%s.",
 				strings.Join(choice.allowed, ", "), syntaxHint(s.Value))
 		}
 	}

@@ -45,7 +45,7 @@ type index struct {
 	parts []string
 	// constraint is set if it is dropped as one.
 	primary, unique, constraint, usable, building bool
-	// searchable is a B-tree over all rows, and ordinary one that also has no payload.
+	// searchable is a B-tree over all rows in the columns' own order, and ordinary one that also has no payload.
 	searchable, ordinary bool
 }
 
@@ -96,7 +96,8 @@ var queries = map[schema.Dialect]catalogQueries{
 		indexes: `SELECT c.relname, x.relname, i.indisprimary, i.indisunique, EXISTS (SELECT FROM pg_constraint o WHERE o.conindid = x.oid AND o.contype <> 'f'),
 				i.indisvalid, EXISTS (SELECT FROM pg_locks l WHERE l.relation = c.oid AND l.mode = 'ShareUpdateExclusiveLock' AND l.pid IN
 					(SELECT pid FROM pg_stat_progress_create_index WHERE datname = current_database())),
-				i.indpred IS NULL AND m.amname = 'btree', i.indnatts > i.indnkeyatts,
+				i.indpred IS NULL AND m.amname = 'btree' AND i.indcollation[k] = COALESCE(a.attcollation, i.indcollation[k])
+					AND (SELECT opcdefault FROM pg_opclass WHERE oid = i.indclass[k]), i.indnatts > i.indnkeyatts,
 				COALESCE(upper(a.attname::text COLLATE "C"), pg_get_indexdef(x.oid, k + 1, true)), i.indoption[k] & 1 = 1
 			FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am m ON m.oid = x.relam CROSS JOIN generate_series(0, i.indnkeyatts - 1) k
 			LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[k]
@@ -181,7 +182,7 @@ func (t *table) readIndexPart(r *survey.Row) {
 		t.indexes = append(t.indexes, ix)
 	}
 	last := &t.indexes[len(t.indexes)-1]
-	last.parts = append(last.parts, part)
+	last.parts, last.searchable, last.ordinary = append(last.parts, part), last.searchable && ix.searchable, last.ordinary && ix.ordinary
 }
 
 // A name in a server's own SQL is bare, or in either kind of quotes.

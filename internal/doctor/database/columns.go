@@ -2,6 +2,7 @@ package database
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,11 +48,19 @@ func checkExtraColumns(s *tableSet, c catalog) []doctor.Finding {
 		if s.DotNet || col.wanted.Name != "" || col.nullable || col.filled {
 			return nil
 		}
-		change := "ALTER COLUMN " + s.quote(col.exact) + " DROP NOT NULL"
-		if s.Dialect == schema.MySQL {
-			change = "MODIFY " + s.quote(col.exact) + " " + col.declared + " NULL"
+		return one(fault(subject, "The column is NOT NULL without a default, and Quartz does not know it, so its inserts fail.").repair(s.allowNull(t.name, col)))
+	})
+}
+
+// leftNull matches the columns into which Java writes NULL in ordinary use. Quartz.NET's script requires some of the others.
+var leftNull = regexp.MustCompile(`^(DESCRIPTION|CALENDAR_NAME|JOB_NAME|JOB_GROUP|(STR|DEC)_PROP_\d)$`)
+
+func checkNulls(s *tableSet, c catalog) []doctor.Finding {
+	return s.eachColumn(c, func(t *table, col column, subject string) []doctor.Finding {
+		if col.nullable || !col.wanted.Nullable || !leftNull.MatchString(col.name) {
+			return nil
 		}
-		return one(fault(subject, "The column is NOT NULL without a default, and Quartz does not know it, so its inserts fail.").repair(s.alter(t.name, change)))
+		return one(fault(subject, "The column is NOT NULL. Quartz writes NULL where it has no value, so those inserts fail, whatever the default.").repair(s.allowNull(t.name, col)))
 	})
 }
 
@@ -86,9 +95,22 @@ func (c column) holdsDates() bool {
 	return c.isTime() && (strings.HasPrefix(c.kind, "date") || strings.HasPrefix(c.kind, "timestamp"))
 }
 
+// holdsMilliseconds reports whether the type has room for 13 digits and a sign.
+func (c column) holdsMilliseconds() bool {
+	if strings.Contains(c.declared, "unsigned") {
+		return false
+	}
+	if c.kind != "numeric" && c.kind != "decimal" {
+		return c.kind == "bigint"
+	}
+	var digits, fraction int
+	sized, _ := fmt.Sscanf(c.declared, c.kind+"(%d,%d)", &digits, &fraction) // PostgreSQL's may have no limit.
+	return sized == 0 || digits-fraction >= 13
+}
+
 func checkTimes(s *tableSet, c catalog) []doctor.Finding {
 	return s.eachColumn(c, func(t *table, col column, subject string) []doctor.Finding {
-		if !col.isTime() || slices.Contains([]string{"bigint", "numeric", "decimal"}, col.kind) && !strings.Contains(col.declared, "unsigned") {
+		if !col.isTime() || col.holdsMilliseconds() {
 			return nil
 		}
 		wrong := fault(subject, "The column is %s. Quartz writes times as 13-digit counts of milliseconds, and -1 for none, so it needs BIGINT. %s", col.declared, blocksWrites)

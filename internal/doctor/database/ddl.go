@@ -64,7 +64,7 @@ func (s *tableSet) dropIndex(t schema.Table, ix index) string {
 
 // declare is a column's type and nullability. On MySQL, a text keeps the collation that it has.
 func (s *tableSet) declare(c column, sqlType string) string {
-	if c.collation != "" && strings.HasPrefix(sqlType, "VARCHAR") {
+	if c.collation != "" && strings.HasPrefix(strings.ToUpper(sqlType), "VARCHAR") {
 		sqlType += " COLLATE " + s.quote(c.collation)
 	}
 	if !c.nullable {
@@ -84,6 +84,14 @@ func (s *tableSet) retype(t schema.Table, c column, sqlType, using string) strin
 	}
 	// A default of the old type would stop the change, and Quartz gives every value itself.
 	return s.alter(t, fmt.Sprintf("ALTER COLUMN %[1]s DROP DEFAULT, ALTER COLUMN %[1]s TYPE %s USING %s", name, sqlType, fmt.Sprintf(using, name)))
+}
+
+func (s *tableSet) allowNull(t schema.Table, c column) string {
+	if s.Dialect == schema.MySQL {
+		c.nullable = true
+		return s.retype(t, c, c.declared, "")
+	}
+	return s.alter(t, "ALTER COLUMN "+s.quote(c.exact)+" DROP NOT NULL")
 }
 
 // withoutForeignKeys drops the chosen keys between Quartz's tables around statements that they would stop.

@@ -19,7 +19,7 @@ func (e *exam) describe(report *doctor.Report) {
 		Dialect: e.Dialect, Server: e.product(all), CaseSensitiveNames: all["lower_case_table_names"] == "0",
 	}
 	for _, s := range e.sets {
-		set := doctor.TableSet{Prefix: s.Prefix, Schema: s.Schema, DotNet: s.DotNet}
+		set := doctor.TableSet{Prefix: s.Prefix, Schema: s.Schema, DotNet: s.DotNet, SchedulersIgnoreCase: s.schedulersIgnoreCase()}
 		for _, of := range s.everyScheduler() {
 			set.Schedulers = append(set.Schedulers, doctor.Scheduler{Name: of.name, Triggers: int(of.triggers), Nodes: s.liveNodes(of.name)})
 			report.Figures = append(report.Figures, s.figures(of)...)
@@ -27,8 +27,20 @@ func (e *exam) describe(report *doctor.Report) {
 				report.Notes = append(report.Notes, english.Sprintf("Scheduler %q has %s of a kind that qbench cannot read. The forecast counts only their next fire.", of.name, english.Count(of.foreign, "trigger")))
 			}
 		}
+		if unwatched := s.countNodes(func(n *node) bool { return !n.isGo() && !n.dead() && !n.moved }); unwatched > 0 {
+			report.Notes = append(report.Notes, english.Sprintf("No check-in of %s in %s was seen, so a clock that is out by less than the check-in interval may have been missed.",
+				english.Count(unwatched, "Java node"), s.name(schema.SchedulerState)))
+		}
 		report.Database.Tables = append(report.Database.Tables, set)
 	}
+}
+
+func (s *tableSet) schedulersIgnoreCase() bool {
+	c, _ := s.catalog()
+	return slices.ContainsFunc(c, func(t *table) bool {
+		name, _ := t.column("SCHED_NAME")
+		return name.ignoresCase()
+	})
 }
 
 func (e *exam) product(all settings) string {
@@ -112,7 +124,7 @@ func (s *tableSet) figures(of *scheduler) (figures []doctor.Figure) {
 	if nodes, err := s.nodes(); err == nil {
 		const help = "Nodes that are checking in, or have stopped."
 		add("nodes", help, float64(s.liveNodes(of.name)), "state", "live")
-		add("nodes", help, float64(s.countNodes(func(n *node) bool { return n.scheduler == of.name && n.dead() })), "state", "dead")
+		add("nodes", help, float64(s.deadNodes(of.name)), "state", "dead")
 		for _, n := range nodes {
 			if n.scheduler == of.name {
 				add("node_checkin_age_seconds", "The database's time minus a node's last check-in. It is negative if the node's clock is ahead.", n.age.Seconds(), "node", n.id)

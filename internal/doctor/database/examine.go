@@ -2,6 +2,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ import (
 type Options struct {
 	// Prefix is Quartz's tablePrefix. Without it, every set of Quartz tables is examined.
 	Prefix string
+	// Configured is the tablePrefix of the application's files, under which missing tables should be made.
+	Configured string
 	// Nodes is how many nodes there are to be, and Pool how many connections each may open.
 	Nodes, Pool int
 }
@@ -30,13 +33,15 @@ type limits struct {
 	overdue, longFire, oldSnapshot time.Duration
 	// settle is how long a row must stay ownerless, and lockHeld how long a lock must stay with one transaction.
 	settle, lockHeld time.Duration
+	// checkIn is the longest wait for a node's next check-in: just above the default interval.
+	checkIn time.Duration
 	// largeTable is the number of rows from which a scan matters.
 	largeTable, deadRows int64
 }
 
 var defaultLimits = limits{
 	overdue: 150 * time.Second, longFire: time.Hour, oldSnapshot: 10 * time.Minute,
-	settle: time.Second, lockHeld: 5 * time.Second, largeTable: 10_000, deadRows: 1_000_000,
+	settle: time.Second, lockHeld: 5 * time.Second, checkIn: 8 * time.Second, largeTable: 10_000, deadRows: 1_000_000,
 }
 
 // exam is one examination of one database. Its facts are read when the first rule asks for them.
@@ -112,9 +117,14 @@ func (e *exam) applyRules() (report doctor.Report) {
 		}
 	}
 	running.Wait()
+	renamed := map[string]bool{}
 	for _, v := range verdicts {
 		for _, finding := range v.findings {
 			finding.Rule = v.rule.id
+			if finding.FixIsSQL && renamed[v.subject] { // Its statements have the old names.
+				finding.Fix, finding.FixIsSQL = "Apply the fix of "+caseRule+", and then run qbench doctor again for this one.", false
+			}
+			renamed[v.subject] = renamed[v.subject] || finding.Rule == caseRule && finding.FixIsSQL
 			report.Findings = append(report.Findings, finding)
 		}
 		if v.err != nil {
@@ -189,10 +199,7 @@ func checkAnyTables(e *exam) ([]doctor.Finding, error) {
 	if len(e.sets) > 0 {
 		return nil, nil
 	}
-	layout := schema.Layout{Dialect: e.Dialect, Prefix: e.Prefix}
-	if e.Prefix == "" {
-		layout.Prefix = schema.DefaultPrefix
-	}
+	layout := schema.Layout{Dialect: e.Dialect, Prefix: cmp.Or(e.Prefix, e.Configured, schema.DefaultPrefix)}
 	valid := layout.Validate() == nil
 	if valid && e.Dialect == schema.MySQL {
 		if _, err := e.count("SELECT 1 FROM " + layout.Name(schema.Triggers) + " LIMIT 0"); survey.Denied(err) {

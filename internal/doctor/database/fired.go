@@ -78,7 +78,7 @@ func checkOrphans(s *tableSet) (findings []doctor.Finding, err error) {
 		}
 		// Quartz's own recovery then runs the jobs that ask for it and releases the triggers, which SQL cannot do as well.
 		register := fmt.Sprintf("INSERT INTO %s (SCHED_NAME, INSTANCE_NAME, LAST_CHECKIN_TIME, CHECKIN_INTERVAL)\n  SELECT f.SCHED_NAME, f.INSTANCE_NAME, %s, %d FROM %s f\n"+
-			"  WHERE f.SCHED_NAME = %s AND NOT %s GROUP BY f.SCHED_NAME, f.INSTANCE_NAME", s.SQL(schema.SchedulerState), s.stored(s.Clock()), engine.JavaSlack.Milliseconds(),
+			"  WHERE f.SCHED_NAME = %s AND NOT %s GROUP BY f.SCHED_NAME, f.INSTANCE_NAME", s.SQL(schema.SchedulerState), s.stored(s.Dialect.Now()), engine.JavaSlack.Milliseconds(),
 			s.SQL(schema.FiredTriggers), s.literal(scheduler), s.registered("f"))
 		findings = append(findings, say(errorIf(s.liveNodes(scheduler) > 0), s.name(schema.FiredTriggers),
 			"Scheduler %q has %s whose owner is no member of the cluster: %s. Java recovers them only when a node starts; until then their triggers can stay ACQUIRED or BLOCKED. "+

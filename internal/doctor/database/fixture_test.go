@@ -13,6 +13,7 @@ import (
 	"github.com/qbench/qbench/internal/doctor"
 	"github.com/qbench/qbench/internal/survey"
 	"github.com/qbench/qbench/internal/testdb"
+	"github.com/qbench/qbench/reports"
 	"github.com/qbench/qbench/schema"
 )
 
@@ -23,7 +24,7 @@ const awkward = "it's \\'; DROP TABLE x; --\n%s é"
 
 var testLimits = func() limits {
 	l := defaultLimits
-	l.settle, l.lockHeld, l.largeTable = time.Millisecond, time.Millisecond, 1000
+	l.settle, l.lockHeld, l.checkIn, l.largeTable = time.Millisecond, time.Millisecond, 5*time.Second, 1000
 	return l
 }()
 
@@ -212,6 +213,16 @@ func (f *fixture) apply(findings ...doctor.Finding) {
 		}
 	}
 }
+
+// runsScript applies the fixes as --fix-sql orders them.
+func (f *fixture) runsScript() {
+	f.Helper()
+	var script strings.Builder
+	f.must(reports.WriteFixes(&script, doctor.Combine(nil, f.examine())))
+	f.apply(doctor.Finding{Rule: "the script", Fix: comments.ReplaceAllString(script.String(), "")})
+}
+
+var comments = regexp.MustCompile(`(?m)^--.*`)
 
 // cures sees each rule trip, applies its printed SQL, and sees them all pass.
 func (f *fixture) cures(severity doctor.Severity, rules ...string) {

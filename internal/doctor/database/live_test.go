@@ -116,6 +116,8 @@ func TestWhatNoSQLMends(t *testing.T) {
 
 		f.trigger("late", "j", "WAITING", -time.Hour)
 		f.cron("garbled", "every day", "UTC")
+		f.bare("no-interval", "j", "WAITING", "SIMPLE", time.Minute)
+		f.exec("INSERT INTO QRTZ_SIMPLE_TRIGGERS VALUES ($S, 'no-interval', 'g', 5, 0, 0)")
 		f.cron("nightly", "0 30 2 * * ?", "Europe/Berlin")
 		f.cron("minutely", "0 * * * * ?", "Europe/Berlin")
 		f.fired("waiting", "j", "n1", 3*time.Hour)
@@ -180,6 +182,31 @@ func TestSlowClockIsNoDeath(t *testing.T) {
 		report := f.examine()
 		f.trips(report, "node-skew", doctor.Error)
 		f.passes(report, "node-dead")
+	})
+}
+
+// Late in its interval, the check-in of a clock that is ahead looks fresh.
+func TestFastClockShowsAtItsNextCheckIn(t *testing.T) {
+	onEach(t, []string{"postgres"}, func(f *fixture) {
+		f.node("fast", 0, 5*time.Second)
+		var checkingIn sync.WaitGroup
+		defer checkingIn.Wait()
+		checkingIn.Go(func() {
+			time.Sleep(2 * time.Second)
+			if _, err := f.db.Exec("UPDATE QRTZ_SCHEDULER_STATE SET LAST_CHECKIN_TIME = LAST_CHECKIN_TIME + 9000"); err != nil {
+				f.Error(err)
+			}
+		})
+		f.trips(f.examine(), "node-skew", doctor.Warning)
+	})
+}
+
+func TestDeadClusterExcusesNoTrigger(t *testing.T) {
+	onEach(t, []string{"sqlite"}, func(f *fixture) {
+		f.node("gone", 48*time.Hour, time.Second)
+		f.job("serial", 1)
+		f.trigger("t", "serial", "WAITING", -time.Hour)
+		f.trips(f.examine(), "trigger-overdue", doctor.Error)
 	})
 }
 

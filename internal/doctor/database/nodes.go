@@ -13,12 +13,8 @@ import (
 	"github.com/qbench/qbench/schema"
 )
 
-const (
-	// skewTolerance covers the time from reading a clock to committing, and from there to our reading the row.
-	skewTolerance = 2 * time.Second
-	// longestWatch is just above the default interval.
-	longestWatch = 8 * time.Second
-)
+// skewTolerance covers the time from a node's reading its clock to its commit.
+const skewTolerance = 2 * time.Second
 
 // node is a row of SCHEDULER_STATE.
 type node struct {
@@ -26,19 +22,23 @@ type node struct {
 	checkIn       int64
 	// age is how far the check-in lies behind the database's clock.
 	interval, age time.Duration
-	// moved is set if the node checked in while it was watched. Then age is how far its clock is behind.
-	moved bool
+	// moved is set if the node checked in while it was watched. Then behind is the least by which its clock lags.
+	moved  bool
+	behind time.Duration
 }
 
 func (n *node) isGo() bool { return strings.HasPrefix(n.id, engine.InstanceMarker) }
 
 func (n *node) dead() bool { return !n.moved && n.age > n.interval+engine.JavaSlack }
 
-// doubtful is set for a check-in that is late, or else written by a clock that is behind.
-func (n *node) doubtful() bool { return !n.moved && !n.isGo() && n.age > n.interval+skewTolerance }
+// awaited reports whether a Java node's next check-in is worth waiting for. Only a fresh one shows its clock, and tells
+// a slow clock from a death. A clock is out by a zone's offset at most.
+func (s *tableSet) awaited(n *node) bool {
+	return !n.moved && !n.isGo() && n.age < 24*time.Hour && (n.interval <= s.limits.checkIn || n.age > n.interval+skewTolerance)
+}
 
 func (s *tableSet) readNodes() (nodes []*node, err error) {
-	err = s.query("SELECT SCHED_NAME, INSTANCE_NAME, LAST_CHECKIN_TIME, CHECKIN_INTERVAL, "+s.Clock()+" FROM "+s.SQL(schema.SchedulerState)+" ORDER BY 1, 2", func(r *survey.Row) {
+	err = s.query("SELECT SCHED_NAME, INSTANCE_NAME, LAST_CHECKIN_TIME, CHECKIN_INTERVAL, "+s.Dialect.Now()+" FROM "+s.SQL(schema.SchedulerState)+" ORDER BY 1, 2", func(r *survey.Row) {
 		n := &node{scheduler: r.Text(), id: r.Text(), checkIn: r.Int(), interval: time.Duration(r.Int()) * time.Millisecond}
 		n.age = time.Duration(r.Int()-max(survey.Time(n.checkIn).UnixMilli(), 0)) * time.Millisecond
 		nodes = append(nodes, n)
@@ -46,7 +46,6 @@ func (s *tableSet) readNodes() (nodes []*node, err error) {
 	return nodes, err
 }
 
-// watchNodes waits for the next check-in of each doubtful node, since only that tells a slow clock from a death.
 func (s *tableSet) watchNodes() ([]*node, error) {
 	if err := s.readable(schema.SchedulerState); err != nil {
 		return nil, err
@@ -54,9 +53,8 @@ func (s *tableSet) watchNodes() ([]*node, error) {
 	nodes, err := s.readNodes()
 	var patience time.Duration
 	for _, n := range nodes {
-		// A clock is out by a zone's offset at most.
-		if n.doubtful() && n.age < 24*time.Hour {
-			patience = max(patience, min(n.interval+time.Second/2, longestWatch))
+		if s.awaited(n) {
+			patience = max(patience, min(n.interval+time.Second/2, s.limits.checkIn))
 		}
 	}
 	if err != nil {
@@ -70,12 +68,13 @@ func (s *tableSet) watchNodes() ([]*node, error) {
 			case at < 0:
 			case nodes[at].moved:
 				latest[i] = nodes[at]
-			default:
-				n.moved = nodes[at].doubtful() && nodes[at].checkIn != n.checkIn
+			case nodes[at].checkIn != n.checkIn:
+				// It was written after the last look, however long ago that was.
+				n.moved, n.behind = true, nodes[at].age-survey.Time(n.checkIn).Sub(survey.Time(nodes[at].checkIn))
 			}
 		}
 		nodes = latest
-		return !slices.ContainsFunc(nodes, (*node).doubtful), err
+		return !slices.ContainsFunc(nodes, s.awaited), err
 	})
 	return nodes, err
 }
@@ -93,6 +92,10 @@ func (s *tableSet) countNodes(chosen func(*node) bool) (count int) {
 
 func (s *tableSet) liveNodes(scheduler string) int {
 	return s.countNodes(func(n *node) bool { return n.scheduler == scheduler && !n.dead() })
+}
+
+func (s *tableSet) deadNodes(scheduler string) int {
+	return s.countNodes(func(n *node) bool { return n.scheduler == scheduler && n.dead() })
 }
 
 func (s *tableSet) hasGoNodes() bool { return s.countNodes((*node).isGo) > 0 }
@@ -128,7 +131,7 @@ func checkDeadNodes(s *tableSet) (findings []doctor.Finding, err error) {
 		default:
 			severity, outlook, advice = errorIf(held > 0), "Its live peers have not recovered it.", "Read the peers' logs for the error that stops ClusterManager."
 		}
-		if !n.isGo() && n.interval > longestWatch {
+		if !n.isGo() && n.interval > s.limits.checkIn {
 			outlook += " It may instead be alive with a clock that is behind."
 		}
 		dead := say(severity, n.id, "This node of scheduler %q last checked in %s ago, with an interval of %s, and holds %s. %s",
@@ -155,12 +158,12 @@ func checkSkew(s *tableSet) (findings []doctor.Finding, err error) {
 			continue
 		case n.age < -time.Second:
 			how = "at least " + span(n.age) + " ahead of the database's. It fires early, and from 7.5 s on it takes healthy peers for dead and runs their jobs again"
-		case n.moved && n.age > skewTolerance:
-			how = span(n.age) + " behind the database's. It fires late, and from 7.5 s on its peers take it for dead and run its jobs again"
+		case n.behind > skewTolerance:
+			how = "at least " + span(n.behind) + " behind the database's. It fires late, and from 7.5 s on its peers take it for dead and run its jobs again"
 		default:
 			continue
 		}
-		findings = append(findings, say(errorIf(n.age.Abs() > engine.JavaSlack), n.id, "The clock of this node of scheduler %q is %s.", n.scheduler, how).
+		findings = append(findings, say(errorIf(max(-n.age, n.behind) > engine.JavaSlack), n.id, "The clock of this node of scheduler %q is %s.", n.scheduler, how).
 			advise("Synchronise the clocks of all nodes, and the database's, with NTP."))
 	}
 	return findings, err

@@ -21,23 +21,30 @@ var (
 	onMySQL    = []schema.Dialect{schema.MySQL}
 )
 
+// caseRule renames tables.
+const caseRule = "table-case"
+
+// Within one severity, fixes are listed and run in this order.
+//
 // Rules that need more than SELECT stop at a warning, so that such an account can still get a clean result.
 var rules = []rule{
 	{"no-tables", doctor.Error, everywhere, checkAnyTables, nil},
 	{"table-missing", doctor.Error, everywhere, nil, checkMissingTables},
-	{"table-case", doctor.Error, onServers, nil, withCatalog(checkCase)},
+	{caseRule, doctor.Error, onServers, nil, withCatalog(checkCase)},
 	{"table-storage", doctor.Error, onServers, nil, withCatalog(checkStorage)},
 	{"column-missing", doctor.Error, everywhere, nil, withCatalog(checkMissingColumns)},
 	{"column-extra", doctor.Error, onServers, nil, withCatalog(checkExtraColumns)},
+	{"column-not-null", doctor.Error, onServers, nil, withCatalog(checkNulls)},
 	{"column-enum", doctor.Error, onServers, nil, withCatalog(checkEnums)},
 	{"column-time", doctor.Error, onServers, nil, withCatalog(checkTimes)},
 	{"column-type", doctor.Error, onServers, nil, withCatalog(checkFlagsAndBlobs)},
 	{"instance-name-width", doctor.Error, onServers, nil, withCatalog(checkInstanceName)},
 	{"primary-key", doctor.Error, everywhere, nil, withCatalog(checkPrimaryKeys)},
 	{"unique-key", doctor.Error, everywhere, nil, withCatalog(checkUniqueKeys)},
-	{"foreign-key", doctor.Warning, onServers, nil, withCatalog(checkForeignKeys)},
 	{"collation", doctor.Warning, onMySQL, nil, withCatalog(checkCollation)},
 	{"charset", doctor.Warning, onMySQL, nil, withCatalog(checkCharset)},
+	// A key that is added first would stop the conversion of the two rules above.
+	{"foreign-key", doctor.Warning, onServers, nil, withCatalog(checkForeignKeys)},
 	{"job-data-size", doctor.Error, onMySQL, nil, checkDataSize},
 
 	{"index-acquire", doctor.Warning, everywhere, nil, withCatalog(checkAcquireIndex)},

@@ -80,7 +80,11 @@ func TestKeysBetweenTables(t *testing.T) {
 			f.trigger("t", "j", "WAITING", time.Hour)
 			if f.dialect == schema.MySQL {
 				f.cures(doctor.Error, "column-enum")
-				f.cures(doctor.Warning, "collation", "charset")
+				ignoresCase := func() bool { return f.examine().Database.Tables[0].SchedulersIgnoreCase }
+				before := ignoresCase()
+				if f.cures(doctor.Warning, "collation", "charset"); !before || ignoresCase() {
+					t.Error("the report does not follow the collation of the schedulers' names")
+				}
 				f.job("J", 0)
 			}
 			if findings := of(f.examine(), "foreign-key"); len(findings) != 1 {
@@ -89,6 +93,54 @@ func TestKeysBetweenTables(t *testing.T) {
 			f.cures(doctor.Warning, "foreign-key")
 		})
 	}
+}
+
+// A fix must still be right after those that precede it in the script.
+func TestFixesRunInOrder(t *testing.T) {
+	oldCharset := []string{"CHARSET=utf8mb4 COLLATE=utf8mb4_bin", "CHARSET=utf8 COLLATE=utf8_general_ci"}
+	for _, c := range []struct{ name, kind, damage string }{
+		{"key", "mysql", "ALTER TABLE QRTZ_TRIGGERS DROP FOREIGN KEY QRTZ_TRIGGERS_ibfk_1"},
+		{"table", "mysql", "DROP TABLE QRTZ_CRON_TRIGGERS"},
+		{"case", "mariadb", "RENAME TABLE QRTZ_LOCKS TO qrtz_locks"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			f := fromScript(t, c.kind, oldCharset...)
+			f.exec(c.damage)
+			f.runsScript()
+			f.runsScript()
+			f.isHealthy(f.examine())
+		})
+	}
+}
+
+func TestColumnsThatRefuseQuartz(t *testing.T) {
+	onEach(t, servers, func(f *fixture) {
+		f.exec(pick(f,
+			"ALTER TABLE QRTZ_FIRED_TRIGGERS ALTER JOB_NAME SET NOT NULL, ALTER FIRED_TIME TYPE NUMERIC(10), ALTER SCHED_TIME TYPE NUMERIC(13)",
+			"ALTER TABLE QRTZ_FIRED_TRIGGERS MODIFY JOB_NAME VARCHAR(190) NOT NULL, MODIFY FIRED_TIME DECIMAL NOT NULL, MODIFY SCHED_TIME DECIMAL(13) NOT NULL"))
+		if times := of(f.examine(), "column-time"); len(times) != 1 {
+			f.Errorf("one time is too narrow, but the findings are %+v", times)
+		}
+		f.cures(doctor.Error, "column-not-null", "column-time")
+		f.fired("t", "", "n1", 0)
+	})
+}
+
+func TestNewTablesGetTheConfiguredPrefix(t *testing.T) {
+	f := emptyFixture(t, testdb.Get(t, "sqlite"))
+	f.options.Configured = "SHOP_"
+	f.cures(doctor.Error, "no-tables")
+	f.expect("SELECT COUNT(*) FROM SHOP_TRIGGERS", "0")
+}
+
+func TestIndexForLikeIsNotRedundant(t *testing.T) {
+	onEach(t, []string{"postgres"}, func(f *fixture) {
+		// The tuned indexes have these columns too.
+		f.exec("CREATE INDEX b ON QRTZ_TRIGGERS (SCHED_NAME, CALENDAR_NAME varchar_pattern_ops)",
+			`CREATE INDEX c ON QRTZ_TRIGGERS (SCHED_NAME, CALENDAR_NAME COLLATE "POSIX")`)
+		f.passes(f.examine(), "index-redundant")
+	})
 }
 
 func TestCase(t *testing.T) {

@@ -127,15 +127,19 @@ func checkIdleTransactions(s settings) []doctor.Finding {
 			return nil
 		}
 	}
-	name, value := "wait_timeout", "600"
+	var name, value string
+	caution := "The fix also ends the idle transactions of other programs, and of a job that keeps one open."
 	switch {
 	case s["idle_in_transaction_session_timeout"] != "":
 		name, value = "idle_in_transaction_session_timeout", "'60s'"
 	case s["idle_transaction_timeout"] != "":
 		name, value = "idle_transaction_timeout", "60"
+	default:
+		name, value = "wait_timeout", "600"
+		caution = "The fix also closes idle connections, so first make every pool on this server retire or test its own sooner."
 	}
 	return one(warn(name, "Neither this limit nor TCP keepalive ends an idle transaction within %s. If a node vanishes while it holds TRIGGER_ACCESS, "+
-		"the whole cluster stops until the server notices: by default after 2 hours.", span(longest)).setParameter(value))
+		"the whole cluster stops until the server notices: by default after 2 hours. %s", span(longest), caution).setParameter(value))
 }
 
 func checkSQLMode(s settings) []doctor.Finding {

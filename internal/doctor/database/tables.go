@@ -180,9 +180,11 @@ func checkForeignKeys(s *tableSet, c catalog) (findings []doctor.Finding) {
 	return findings
 }
 
+func (c column) ignoresCase() bool { return strings.HasSuffix(c.collation, "_ci") }
+
 func checkCollation(s *tableSet, c catalog) []doctor.Finding {
 	return s.convertKeys(c, "The collation %s ignores case in %s. Java does not, so storing a job or trigger whose name differs only in case replaces the other, or fails.",
-		func(col column) (string, bool) { return col.collation, strings.HasSuffix(col.collation, "_ci") })
+		func(col column) (string, bool) { return col.collation, col.ignoresCase() })
 }
 
 func checkCharset(s *tableSet, c catalog) []doctor.Finding {
@@ -212,8 +214,12 @@ func (s *tableSet) convertKeys(c catalog, format string, judge func(column) (val
 	if affected.count == 0 {
 		return nil
 	}
-	return one(warn(affected.subject(s.Prefix+"*"), "%s %s", fmt.Sprintf(format, example, affected), blocksWrites).
-		repair(s.withoutForeignKeys(c, func(foreignKey) bool { return true }, convert)...))
+	wrong := warn(affected.subject(s.Prefix+"*"), "%s %s", fmt.Sprintf(format, example, affected), blocksWrites)
+	if len(s.Missing()) > 0 {
+		// Their foreign keys would stop the conversion half way.
+		return one(wrong.advise("Create the missing tables, and then run qbench doctor again for this fix."))
+	}
+	return one(wrong.repair(s.withoutForeignKeys(c, func(foreignKey) bool { return true }, convert)...))
 }
 
 const blocksWrites = "The fix rewrites rows and blocks writes meanwhile."

@@ -29,11 +29,13 @@ func checkOverdue(s *tableSet, of *scheduler) ([]doctor.Finding, error) {
 		return nil, err
 	}
 	severity, cause, fix := doctor.Error, "No node is checking in.", "Start a node. If one runs without clustering, read its log."
-	if live := s.liveNodes(of.name); live > 0 {
+	live := s.liveNodes(of.name)
+	if live > 0 {
 		cause = "Nodes are checking in, so they are overloaded, in standby, or failing to acquire."
 		fix = "Read the nodes' logs. On PostgreSQL, check that driverDelegateClass is PostgreSQLDelegate. If jobs do start, add threads or nodes."
 	}
-	if unexcused == 0 {
+	// A scheduler without clustering shows no node at all, and may be running.
+	if stopped := live == 0 && s.deadNodes(of.name) > 0; unexcused == 0 && !stopped {
 		severity = warningIf(s.now.Sub(of.lastFire) > s.limits.overdue)
 		cause, fix = "Their jobs are non-concurrent, so a long run may just have released them.", "Look again in two minutes. If they still wait, read the nodes' logs."
 	}
