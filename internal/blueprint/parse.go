@@ -10,7 +10,7 @@ import (
 // These match a definition as a server prints it, in lower case and without quoted names.
 var (
 	primaryKeyText = regexp.MustCompile(`^primary key \((.*)\)(?: using btree)?$`)
-	foreignKeyText = regexp.MustCompile(`^(?:constraint \S+ )?foreign key \((.*?)\) references (\S+?) ?\((.*?)\)((?: on (?:delete|update) (?:cascade|restrict|no action))*)$`)
+	foreignKeyText = regexp.MustCompile(`^(?:constraint \S+ )?foreign key \((.*?)\) references (\S+?) ?\((.*?)\)((?: on (?:delete|update) (?:cascade|restrict|no action))*)(?: not valid)?$`)
 	indexText      = regexp.MustCompile(`^(?:create )?(unique )?(?:key|index) .*?(?:using (\w+) )?\((.*?)\)(?: using btree)?(?: include \((.*?)\))?(?: where (.*))?$`)
 	numericCast    = regexp.MustCompile(`\(\((\w+)\)::numeric\)`)
 	// noise is what PostgreSQL adds to a condition.

@@ -131,12 +131,9 @@ func (s *Session) queryWith(ctx context.Context, settings, query string, each fu
 	return dialect.ReadRows(rows, each)
 }
 
-// Clock is the SQL for the database's time in epoch milliseconds.
-func (s *Session) Clock() string { return s.Dialect.Now() }
-
 // Now returns the database's time.
 func (s *Session) Now(ctx context.Context) (now time.Time, err error) {
-	err = s.Query(ctx, "SELECT "+s.Clock(), func(r *Row) { now = Time(r.Int()) })
+	err = s.Query(ctx, "SELECT "+s.Dialect.Now(), func(r *Row) { now = Time(r.Int()) })
 	return now, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/qbench/qbench/engine/schedule"
 	"github.com/qbench/qbench/internal/dburl"
 	"github.com/qbench/qbench/internal/node"
+	"github.com/qbench/qbench/internal/survey"
 	"github.com/qbench/qbench/internal/testdb"
 	"github.com/qbench/qbench/loadgen"
 	"github.com/qbench/qbench/schema"
@@ -99,4 +100,20 @@ func TestTake(t *testing.T) {
 			t.Errorf("got %+v, %v", s, err)
 		}
 	})
+}
+
+func TestOnlyLiveNodesOfDotNetCount(t *testing.T) {
+	url := testdb.Get(t, "sqlite")
+	keep(t, url, "app_", "one")
+	db, err := url.Open()
+	must(t, err)
+	defer db.Close()
+	_, err = db.ExecContext(t.Context(), fmt.Sprintf("ALTER TABLE app_SIMPROP_TRIGGERS ADD TIME_ZONE_ID TEXT; "+
+		"INSERT INTO app_SCHEDULER_STATE VALUES ('one', 'live', %s, 7500), ('one', 'gone', %s, 7500)", survey.Ticks(url.Dialect().Now()), survey.Ticks("1")))
+	must(t, err)
+	s, err := Take(t.Context(), url, usual)
+	must(t, err)
+	if nodes := s.Scenario.Cluster.Nodes; nodes != 1 {
+		t.Errorf("counted %d nodes", nodes)
+	}
 }

@@ -72,8 +72,12 @@ func countNodes(ctx context.Context, session *survey.Session, tables survey.Tabl
 		return 0, nil
 	}
 	const lately = "600000"
+	since := "(" + tables.Dialect.Now() + " - CHECKIN_INTERVAL - " + lately + ")"
+	if tables.DotNet {
+		since = survey.Ticks(since)
+	}
 	err = session.Query(ctx, "SELECT COUNT(*) FROM "+tables.SQL(schema.SchedulerState)+" WHERE SCHED_NAME = "+
-		survey.Literal(tables.Dialect, scheduler)+" AND LAST_CHECKIN_TIME + CHECKIN_INTERVAL + "+lately+" > "+session.Clock(),
+		survey.Literal(tables.Dialect, scheduler)+" AND LAST_CHECKIN_TIME > "+since,
 		func(r *survey.Row) { nodes = int(r.Int()) })
 	return nodes, err
 }
