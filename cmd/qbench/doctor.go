@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -51,17 +52,17 @@ func doctorCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.configs, "config", nil, "a quartz.properties or Spring Boot file; repeatable, and later ones win")
-	flags.StringSliceVar(&f.profiles, "profile", nil, "the active Spring profiles (default: those that the files name)")
-	flags.StringArrayVar(&f.envFiles, "env-file", nil, "the application's variables, as NAME=VALUE lines; repeatable")
-	flags.IntVar(&f.nodes, "nodes", 0, "how many nodes the cluster has (default: those checking in to --db)")
-	flags.StringVar(&f.db, "db", "", "URL of the database (default without --config: $QBENCH_DB)")
-	flags.StringVar(&f.prefix, "prefix", "", "examine only the tables with this prefix (default: all that are found)")
-	flags.StringVar(&f.format, "format", "text", "text, json or prometheus")
+	flags.StringArrayVar(&f.configs, "config", nil, "a quartz.properties or Spring Boot `FILE`; repeatable, and later ones win")
+	flags.StringSliceVar(&f.profiles, "profile", nil, "`NAMES` of the active Spring profiles (default: those that the files name)")
+	flags.StringArrayVar(&f.envFiles, "env-file", nil, "a `FILE` of the application's variables, as NAME=VALUE lines; repeatable")
+	flags.IntVar(&f.nodes, "nodes", 0, "the `NUMBER` of nodes in the cluster (default: those checking in to --db)")
+	flags.StringVar(&f.db, "db", "", "`URL` of the database (default $QBENCH_DB; with neither, only the files are checked)")
+	flags.StringVar(&f.prefix, "prefix", "", "examine only the tables with this `PREFIX` (default: all that are found)")
+	flags.StringVar(&f.format, "format", "text", "the `FORMAT` of the output: text, json or prometheus")
 	flags.BoolVar(&f.asJSON, "json", false, "the same as --format json")
-	flags.StringVar(&f.fixSQL, "fix-sql", "", "write the fixes that are SQL to this file; none is run")
-	flags.StringVar(&f.failOn, "fail-on", string(doctor.Error), "exit with 1 on an error, or also on a warning")
-	flags.StringSliceVar(&f.ignored, "ignore", nil, "leave out a rule; repeatable")
+	flags.StringVar(&f.fixSQL, "fix-sql", "", "write the fixes that are SQL to this `FILE`; none is run")
+	flags.StringVar(&f.failOn, "fail-on", string(doctor.Error), "the least `SEVERITY` that gives exit code 1, or 4 if it is unchecked: error or warning")
+	flags.StringSliceVar(&f.ignored, "ignore", nil, "leave out a `RULE`; repeatable")
 	f.register(cmd)
 	offer(cmd, "format", doctorFormats...)
 	offer(cmd, "fail-on", failLevels...)
@@ -72,9 +73,9 @@ func doctorCommand() *cobra.Command {
 
 func (f *doctorFlags) validate(cmd *cobra.Command) error {
 	given := func(names ...string) bool { return slices.ContainsFunc(names, cmd.Flags().Changed) }
-	// A check of files must not reach a database that the variable names for other commands.
-	if len(f.configs) == 0 {
-		f.db = databaseOf(f.db)
+	// The variable may instead name a kind of throwaway server, which has no tables to examine.
+	if fromEnv := databaseOf(""); !given("db") && strings.Contains(fromEnv, ":") {
+		f.db = fromEnv
 	}
 	if f.asJSON {
 		f.format = "json"
@@ -149,7 +150,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, _ []string) error {
 		return exitError{exitViolation, failure}
 	case failure != nil:
 		return failure
-	case report.Doubts() > 0, proof != nil && !proof.Conclusive():
+	case report.Undecided(doctor.Severity(f.failOn)), proof != nil && !proof.Conclusive():
 		return exitError{code: exitInconclusive}
 	}
 	return nil
@@ -164,9 +165,11 @@ func (f *doctorFlags) examine(ctx context.Context, reading quartzconfig.Options)
 		if files, err = quartzconfig.Load(f.configs, reading); err != nil {
 			return report, err
 		}
-		cluster.Pool = config.PoolSize(files)
+		cluster.Pool, cluster.Configured = config.PoolSize(files), config.TablePrefix(files)
 	}
-	if f.db != "" {
+	if f.db == "" {
+		ofDatabase.Notes = []string{"No database was examined; give --db or QBENCH_DB to check it too."}
+	} else {
 		url, err := requireURL(f.db)
 		if err != nil {
 			return report, err

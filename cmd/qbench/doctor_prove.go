@@ -29,11 +29,11 @@ var proveOnly = []string{"triggers", "duration", "out", "allow-live", "quartz-cl
 func (f *proveFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.prove, "prove", false, "measure the missing indexes: run real Quartz on scratch copies of the tables, without and with them")
-	flags.IntVar(&f.size.Triggers, "triggers", 200_000, "with --prove: how many triggers wait in the copies")
+	flags.IntVar(&f.size.Triggers, "triggers", 200_000, "with --prove: the `NUMBER` of triggers that wait in the copies")
 	flags.DurationVar(&f.size.Duration, "duration", 20*time.Second, "with --prove: how long each of the two loads lasts")
-	flags.StringVar(&f.options.Out, "out", "qbench-out", "with --prove: folder for the results; qbench's earlier results in it are replaced")
+	flags.StringVar(&f.options.Out, "out", "qbench-out", "with --prove: the `DIR` for the results; qbench's earlier results in it are replaced")
 	flags.BoolVar(&f.options.AllowLive, "allow-live", false, "with --prove: put load on a database where a Quartz cluster is checking in")
-	flags.StringArrayVar(&f.classpath, "quartz-classpath", nil, "with --prove: your Quartz, as for run (default: Debian's)")
+	flags.StringArrayVar(&f.classpath, "quartz-classpath", nil, "with --prove: the `PATH` of your Quartz, as for run (default: Debian's)")
 }
 
 func (f *proveFlags) validateSize() error {

@@ -35,7 +35,8 @@ func TestDoctorExitCodes(t *testing.T) {
 	s.write("shop.yml", shopFile)
 	s.write("shop.env", "NODE_ID=AUTO\n")
 	s.write("empty.properties", "")
-	s.env = []string{"QBENCH_DB=not:used"}
+	s.write("lock.yml", "spring.quartz.properties.org.quartz.jobStore.acquireTriggersWithinLock: ${LOCK}\n")
+	s.env = []string{"QBENCH_DB=postgres"}
 	const whole = "--config shop.yml --env-file shop.env"
 	for _, c := range []struct {
 		args string
@@ -45,6 +46,8 @@ func TestDoctorExitCodes(t *testing.T) {
 		{whole, exitPass, "0 errors, 1 warning."},
 		{whole + " --fail-on warning", exitViolation, "[config-pool-size]"},
 		{whole + " --fail-on warning --ignore config-pool-size --json", exitPass, `"findings": [],`},
+		{whole + " --config lock.yml", exitPass, "No database was examined"},
+		{whole + " --config lock.yml --fail-on warning --ignore config-pool-size", exitInconclusive, "2 unchecked"},
 		{whole + " --profile fresh --format prometheus", exitViolation, `qbench_doctor_findings{severity="error"} 1`},
 		{"--config shop.yml", exitInconclusive, "1 could be an error"},
 		{"--config shop.yml --profile fresh", exitViolation, "At shop.yml:14"},
@@ -58,6 +61,17 @@ func TestDoctorExitCodes(t *testing.T) {
 			t.Errorf("%s shows the password", c.args)
 		}
 	}
+}
+
+func TestDoctorTakesTheDatabaseFromTheVariable(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("shop.yml", shopFile)
+	s.write("prefix.yml", "spring.quartz.properties.org.quartz.jobStore.tablePrefix: SHOP_\n")
+	s.write("empty.db", "")
+	s.env = []string{"QBENCH_DB=sqlite:" + s.path("empty.db")}
+	s.wantIn(s.run(exitViolation, "doctor", "--config", "shop.yml", "--config", "prefix.yml").said(), "SHOP_* [no-tables]")
+	s.wantIn(s.run(exitBadInput, "doctor", "--config", "shop.yml", "--db", "").said(), "needs --db URL")
 }
 
 func TestDoctorProvesOnCopies(t *testing.T) {

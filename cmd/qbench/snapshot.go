@@ -35,15 +35,15 @@ func snapshotCommand() *cobra.Command {
 		RunE:    f.take,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.db, "db", "", "URL of the database (default $QBENCH_DB)")
-	flags.StringVar(&f.Prefix, "prefix", "", "Quartz's tablePrefix, if the database has several sets of tables")
-	flags.StringVar(&f.Scheduler, "scheduler", "", "the scheduler's name, if several share the tables")
-	flags.StringVar(&f.JavaZone, "java-zone", "UTC", "the JVMs' default time zone, in which daily-interval triggers fire")
-	flags.StringVar(&f.from, "from", "", "forecast the 24 hours from this RFC 3339 time (default now)")
+	flags.StringVar(&f.db, "db", "", "`URL` of the database (default $QBENCH_DB)")
+	flags.StringVar(&f.Prefix, "prefix", "", "the tables' `PREFIX`, if the database has several sets")
+	flags.StringVar(&f.Scheduler, "scheduler", "", "the scheduler's `NAME`, if several share the tables")
+	flags.StringVar(&f.JavaZone, "java-zone", "UTC", "the JVMs' default time `ZONE`, in which daily-interval triggers fire")
+	flags.StringVar(&f.from, "from", "", "forecast the 24 hours from this RFC 3339 `TIME` (default now)")
 	flags.DurationVar(&f.Window, "window", time.Minute, "length of the replay, up to 1h")
 	flags.DurationVar(&f.Work, "work", 20*time.Millisecond, "how long each job runs, which the tables do not say")
-	flags.Float64Var(&f.Scale, "scale", 1, "multiply the number of triggers")
-	flags.StringVar(&f.out, "out", "snapshot.yaml", "the scenario file to write, or - for standard output")
+	flags.Float64Var(&f.Scale, "scale", 1, "multiply the number of triggers by this `FACTOR`")
+	flags.StringVar(&f.out, "out", "snapshot.yaml", "the scenario `FILE` to write, or - for standard output")
 	flags.BoolVar(&f.force, "force", false, "replace the file if it exists")
 	flags.BoolVar(&f.asJSON, "json", false, "print the forecast as JSON")
 	return cmd

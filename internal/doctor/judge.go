@@ -39,6 +39,11 @@ func (r Report) Fails(on Severity) bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.rank() <= on.rank() })
 }
 
+// Undecided tells that an unchecked rule could have been at least as bad as the severity.
+func (r Report) Undecided(on Severity) bool {
+	return r.Doubts() > 0 || on != Error && len(r.Unchecked) > 0
+}
+
 // Doubts counts the unchecked rules that could have been errors.
 func (r Report) Doubts() (n int) {
 	for _, u := range r.Unchecked {
