@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -127,11 +128,26 @@ func (f *subjectFlags) tables() (*runner.Tables, error) {
 	case f.like != "":
 		return &runner.Tables{Source: scratch.Like(f.like), Origin: "the tables " + f.like + "*"}, nil
 	case f.ddl != "":
-		script, err := os.ReadFile(f.ddl)
+		script, err := readDDL(f.ddl)
 		if err != nil {
 			return nil, fmt.Errorf("--ddl: %w", err)
 		}
 		return &runner.Tables{Source: scratch.DDL(string(script)), Origin: "the tables of " + f.ddl}, nil
 	}
 	return nil, nil
+}
+
+const maxDDL = 8 << 20
+
+func readDDL(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	script, err := io.ReadAll(io.LimitReader(file, maxDDL+1))
+	if len(script) > maxDDL {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB: give the tables' definitions without their rows", path, maxDDL>>20)
+	}
+	return script, err
 }

@@ -156,6 +156,7 @@ func TestEngineCommand(t *testing.T) {
 		"--quartz-profile prod":             "need --quartz-config",
 		"--like a --ddl b":                  "ddl",
 		"--ddl absent.sql":                  "absent.sql",
+		"--ddl /dev/zero":                   "limit of 8 MiB",
 	} {
 		s.wantIn(s.run(exitBadInput, append([]string{"run", "short.yaml", "--db", "sqlite"}, strings.Fields(args)...)...).stderr(), want)
 	}

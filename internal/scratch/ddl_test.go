@@ -35,6 +35,8 @@ func TestDDL(t *testing.T) {
 		dialect := f.url.Dialect()
 		f.refuses(DDL("CREATE TABLE other (a INTEGER)"), "makes no table whose name ends in JOB_DETAILS")
 		f.refuses(DDL("-- one\r\n\r\nCREATE TABEL x\r\n (a INTEGER);"), `line 3 of the script, "CREATE TABEL x (a INTEGER)": `)
+		f.refuses(DDL("-- one\rCREATE TABEL x;"), "line 2 of the script")
+		f.refuses(DDL("\x00CREATE TABLE x (a INTEGER);"), "NUL bytes")
 		f.refuses(DDL("CREATE TABLE ${prefix}LOCKS (a INTEGER);"), "in place of ${prefix}")
 
 		script := f.quartzScript() + changes[dialect]

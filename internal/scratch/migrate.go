@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -37,6 +38,9 @@ func migrateOnce(ctx context.Context, db *sql.DB, dialect schema.Dialect, script
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), script)
 	if err != nil {
 		return fmt.Errorf("read the script: %w", err)
+	}
+	if strings.ContainsRune(text, 0) { // SQLite would silently drop the statement that follows one.
+		return errors.New("the script has NUL bytes: it is compressed, binary, or UTF-16 without a byte order mark")
 	}
 	if err := migrate(ctx, db, withSchemas(dialect, splitScript(dialect, text))); err != nil {
 		return err

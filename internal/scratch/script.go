@@ -61,7 +61,7 @@ type splitter struct {
 }
 
 func splitScript(dialect schema.Dialect, script string) (statements []statement) {
-	s := splitter{dialect, strings.ReplaceAll(script, "\r\n", "\n"), ";", 1}
+	s := splitter{dialect, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(script), ";", 1}
 	for s.skipToStatement(); s.rest != ""; s.skipToStatement() {
 		line := s.line
 		if text := s.readStatement(); text != "" {
