@@ -64,12 +64,14 @@ func examined(report doctor.Report) (lines []string) {
 
 // fixLines leaves SQL and a line of a file unwrapped, so that they can be copied.
 func fixLines(f doctor.Finding) string {
+	// Advice too can be SQL, which is then not for a script to run unread.
+	sql := f.FixIsSQL || strings.HasSuffix(f.Fix, ";")
 	switch {
 	case f.Fix == "":
 		return ""
-	case !f.FixIsSQL && strings.Count(f.Fix, " ") <= 1:
+	case !sql && strings.Count(f.Fix, " ") <= 1:
 		return "  Fix: " + oneLine(f.Fix) + "\n"
-	case !f.FixIsSQL:
+	case !sql:
 		return wrap(oneLine("Fix: "+f.Fix), "  ", "       ")
 	}
 	text := "  Fix:\n"

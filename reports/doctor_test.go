@@ -48,6 +48,11 @@ func TestFindingsComeWorstFirst(t *testing.T) {
 	}
 }
 
+func TestAdviceThatIsSQLCanBeCopied(t *testing.T) {
+	statement := "SELECT '" + strings.Repeat("a literal ", 20) + "';"
+	wantAll(t, fixLines(doctor.Finding{Fix: statement}), statement)
+}
+
 func TestFixFileHoldsEachStatementOnce(t *testing.T) {
 	var code []string
 	for line := range strings.Lines(writtenBy(t, WriteFixes)) {

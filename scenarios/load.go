@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 
 	"github.com/qbench/qbench/internal/field"
+	"github.com/qbench/qbench/internal/userfile"
 )
 
 // Load reads a built-in scenario, or else a file. It applies overrides, each KEY=VALUE with a dotted path
@@ -72,25 +71,12 @@ func find(nameOrFile string) (source, []byte, error) {
 	if text, err := Show(nameOrFile); err == nil {
 		return source{file: "built-in " + nameOrFile, name: nameOrFile, builtin: true}, text, nil
 	}
-	text, err := readFile(nameOrFile)
+	text, err := userfile.Read(nameOrFile, maxFileSize, "a scenario")
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrFile, "./") {
 		err = fmt.Errorf("%q is neither a file nor a built-in scenario; %s", nameOrFile, field.Suggest(nameOrFile, BuiltinNames()))
 	}
 	name := strings.TrimSuffix(filepath.Base(nameOrFile), filepath.Ext(nameOrFile))
 	return source{file: nameOrFile, name: strings.ToValidUTF8(name, "?")}, text, err
-}
-
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a scenario", path, maxFileSize>>20)
-	}
-	return text, err
 }
 
 // decode reads a scenario with its overrides, and checks only its form.

@@ -131,8 +131,14 @@ func (f *doctorFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	reading := quartzconfig.Options{Profiles: f.profiles, Env: env}
-	report, err := f.examine(cmd.Context(), reading)
+	// The files come first, so that a mistake in them costs no connection.
+	var files *quartzconfig.Config
+	if len(f.configs) > 0 {
+		if files, err = quartzconfig.Load(f.configs, quartzconfig.Options{Profiles: f.profiles, Env: env}); err != nil {
+			return err
+		}
+	}
+	report, err := f.examine(cmd.Context(), files)
 	if err != nil {
 		return err
 	}
@@ -143,7 +149,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	var proof *prove.Proof
 	if f.prove && failure == nil {
-		proof, failure = f.measure(cmd, &report, reading)
+		proof, failure = f.measure(cmd, &report, files)
 	}
 	switch failure = errors.Join(failure, f.print(cmd.OutOrStdout(), report, proof)); {
 	case report.Fails(doctor.Severity(f.failOn)):
@@ -156,15 +162,10 @@ func (f *doctorFlags) run(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-// examine reads the files first, so that a mistake in them costs no connection.
-func (f *doctorFlags) examine(ctx context.Context, reading quartzconfig.Options) (report doctor.Report, err error) {
-	var files *quartzconfig.Config
+func (f *doctorFlags) examine(ctx context.Context, files *quartzconfig.Config) (report doctor.Report, err error) {
 	var ofFiles, ofDatabase doctor.Report
 	cluster := dbrules.Options{Prefix: f.prefix, Nodes: f.nodes}
-	if len(f.configs) > 0 {
-		if files, err = quartzconfig.Load(f.configs, reading); err != nil {
-			return report, err
-		}
+	if files != nil {
 		cluster.Pool, cluster.Configured = config.PoolSize(files), config.TablePrefix(files)
 	}
 	if f.db == "" {

@@ -41,7 +41,7 @@ func (f *proveFlags) validateSize() error {
 }
 
 // measure returns no proof, and says so in the report, if no finding adds an index.
-func (f *doctorFlags) measure(cmd *cobra.Command, report *doctor.Report, reading quartzconfig.Options) (*prove.Proof, error) {
+func (f *doctorFlags) measure(cmd *cobra.Command, report *doctor.Report, files *quartzconfig.Config) (*prove.Proof, error) {
 	indexes := prove.Indexes(report.Findings)
 	if len(indexes) == 0 {
 		report.Notes = append(report.Notes, "No finding adds an index, so --prove has nothing to measure.")
@@ -51,7 +51,7 @@ func (f *doctorFlags) measure(cmd *cobra.Command, report *doctor.Report, reading
 	if err != nil {
 		return nil, fmt.Errorf("--prove: %w", err)
 	}
-	engine, err := quartz.New(install, f.configs, reading)
+	engine, err := quartz.New(install, files)
 	if err != nil {
 		return nil, fmt.Errorf("--prove: %w", err)
 	}

@@ -24,7 +24,7 @@ type examinedQuartz struct {
 // newQuartz shows the findings on the files at once, since an error among them may keep the run from starting.
 func newQuartz(install *quartz.Install, names []string, reading quartzconfig.Options) (runner.Engine, error) {
 	if len(names) == 0 {
-		return quartz.New(install, nil, reading)
+		return quartz.New(install, nil)
 	}
 	files, err := quartzconfig.Load(names, reading)
 	if err != nil {
@@ -40,7 +40,7 @@ func newQuartz(install *quartz.Install, names []string, reading quartzconfig.Opt
 			return nil, err
 		}
 	}
-	engine, err := quartz.New(install, names, reading)
+	engine, err := quartz.New(install, files)
 	return examinedQuartz{engine, files}, err
 }
 

@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -15,6 +15,9 @@ import (
 	"github.com/qbench/qbench/internal/quartz"
 	"github.com/qbench/qbench/internal/quartzconfig"
 	"github.com/qbench/qbench/internal/scratch"
+	"github.com/qbench/qbench/internal/server"
+	"github.com/qbench/qbench/internal/userfile"
+	"github.com/qbench/qbench/scenarios"
 	"github.com/qbench/qbench/scenarios/runner"
 )
 
@@ -80,6 +83,18 @@ func (f *subjectFlags) names() ([]string, error) {
 	return names, nil
 }
 
+// imply makes Quartz the default engine for a snapshot, and its kind of server the default database. Call it before apply.
+func (f *subjectFlags) imply(names []string, options *runner.Options) {
+	var kind string
+	for _, name := range names {
+		kind = cmp.Or(kind, scenarios.RecordedServer(name))
+	}
+	f.snapshot = kind != "" && kind != server.SQLite
+	if options.Image == "" {
+		options.DB = cmp.Or(options.DB, kind)
+	}
+}
+
 // apply finds the engines and the tables.
 func (f *subjectFlags) apply(ctx context.Context, options *runner.Options) error {
 	names, err := f.names()
@@ -123,31 +138,18 @@ func (f *subjectFlags) engine(ctx context.Context, name string) (runner.Engine, 
 	return runner.Program{Name: name, Command: []string{"/bin/sh", "-c", "exec " + f.command}}, nil
 }
 
+const maxDDL = 8 << 20
+
 func (f *subjectFlags) tables() (*runner.Tables, error) {
 	switch {
 	case f.like != "":
 		return &runner.Tables{Source: scratch.Like(f.like), Origin: "the tables " + f.like + "*"}, nil
 	case f.ddl != "":
-		script, err := readDDL(f.ddl)
+		script, err := userfile.Read(f.ddl, maxDDL, "the tables' definitions")
 		if err != nil {
 			return nil, fmt.Errorf("--ddl: %w", err)
 		}
 		return &runner.Tables{Source: scratch.DDL(string(script)), Origin: "the tables of " + f.ddl}, nil
 	}
 	return nil, nil
-}
-
-const maxDDL = 8 << 20
-
-func readDDL(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	script, err := io.ReadAll(io.LimitReader(file, maxDDL+1))
-	if len(script) > maxDDL {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB: give the tables' definitions without their rows", path, maxDDL>>20)
-	}
-	return script, err
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,9 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qbench/qbench/internal/progress"
-	"github.com/qbench/qbench/internal/server"
-	"github.com/qbench/qbench/scenarios"
-	"github.com/qbench/qbench/scenarios/runner"
 	"github.com/qbench/qbench/scenarios/snapshot"
 )
 
@@ -99,16 +95,4 @@ func (f *snapshotFlags) write(text []byte) error {
 	}
 	_, err = file.Write(text)
 	return errors.Join(err, file.Close())
-}
-
-// imply makes Quartz the default engine for a snapshot, and its kind of server the default database. Call it before apply.
-func (f *subjectFlags) imply(names []string, options *runner.Options) {
-	var kind string
-	for _, name := range names {
-		kind = cmp.Or(kind, scenarios.RecordedServer(name))
-	}
-	f.snapshot = kind != "" && kind != server.SQLite
-	if options.Image == "" {
-		options.DB = cmp.Or(options.DB, kind)
-	}
 }

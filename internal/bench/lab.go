@@ -10,7 +10,6 @@ import (
 
 	"github.com/qbench/qbench/internal/progress"
 	"github.com/qbench/qbench/internal/quartz"
-	"github.com/qbench/qbench/internal/quartzconfig"
 	"github.com/qbench/qbench/internal/server"
 	"github.com/qbench/qbench/scenarios/result"
 	"github.com/qbench/qbench/scenarios/runner"
@@ -94,7 +93,7 @@ func (l *lab) findQuartz(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	engine, err := quartz.New(install, nil, quartzconfig.Options{})
+	engine, err := quartz.New(install, nil)
 	if err == nil {
 		l.quartz = engine
 	}

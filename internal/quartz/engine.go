@@ -56,18 +56,15 @@ type Engine struct {
 	numbers   map[string]int
 }
 
-// New configures Quartz from the user's files, or with none, as it ships plus clustering.
-func New(install *Install, files []string, options quartzconfig.Options) (*Engine, error) {
-	e := &Engine{install: install, ownConfig: len(files) > 0, numbers: map[string]int{}, config: quartzconfig.Run{
+// New configures Quartz from the user's files, or with nil, as it ships plus clustering.
+func New(install *Install, files *quartzconfig.Config) (*Engine, error) {
+	e := &Engine{install: install, ownConfig: files != nil, numbers: map[string]int{}, config: quartzconfig.Run{
 		Properties: map[string]string{clusteredKey: "true", idKey: "AUTO", threadsKey: "10"},
 		Pool:       quartzconfig.Pool{Provider: quartzconfig.C3P0, Size: 10},
 	}}
 	if e.ownConfig {
-		config, err := quartzconfig.Load(files, options)
-		if err != nil {
-			return nil, err
-		}
-		if e.config, err = config.ForRun(); err != nil {
+		var err error
+		if e.config, err = files.ForRun(); err != nil {
 			return nil, err
 		}
 		if !e.flag(textDataKey) {
@@ -83,7 +80,7 @@ func New(install *Install, files []string, options quartzconfig.Options) (*Engin
 		}
 		number, err := strconv.Atoi(text)
 		if least := leastNumbers[key]; err != nil || number < least {
-			return nil, fmt.Errorf("%s: %s must be set to a whole number of %d or more, or Quartz does not start", strings.Join(files, ", "), key, least)
+			return nil, fmt.Errorf("the configuration must set %s to a whole number of %d or more, or Quartz does not start", key, least)
 		}
 		e.numbers[key] = number
 	}

@@ -111,7 +111,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	url, err := dburl.Parse("postgres://app@localhost/jobs")
 	must(t, err)
 	wantIn(t, fmt.Sprint((&Engine{install: &Install{}}).Check(url)), "libpostgresql-jdbc-java")
-	_, err = New(&Install{}, nil, quartzconfig.Options{})
+	_, err = New(&Install{}, nil)
 	wantIn(t, fmt.Sprint(err), "libc3p0-java")
 	t.Setenv("JAVA_HOME", t.TempDir())
 	_, err = Find(t.Context(), nil)
@@ -128,6 +128,15 @@ spring.quartz.properties.org.quartz.scheduler.instanceId=fixed
 spring.quartz.properties.org.quartz.scheduler.batchTriggerAcquisitionFireAheadTimeWindow=500
 `
 
+func configOf(t *testing.T, properties string) *quartzconfig.Config {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "application.properties")
+	must(t, os.WriteFile(file, []byte(properties), 0o600))
+	config, err := quartzconfig.Load([]string{file}, quartzconfig.Options{})
+	must(t, err)
+	return config
+}
+
 // The run sets these keys itself, so a value with which Quartz does not start would go unseen.
 func TestNumbersThatStopQuartzAreRefused(t *testing.T) {
 	const accepted = "libhikaricp-java" // What an empty install lacks next.
@@ -135,20 +144,16 @@ func TestNumbersThatStopQuartzAreRefused(t *testing.T) {
 		checkinKey + "=": checkinKey, misfireKey + "=": misfireKey, misfireKey + "=0": misfireKey, threadsKey + "=0": threadsKey,
 		threadsKey + "=ten": threadsKey, batchKey + "=": accepted, windowKey + "=0": accepted,
 	} {
-		file := filepath.Join(t.TempDir(), "application.properties")
-		must(t, os.WriteFile(file, []byte(usersFile+"spring.quartz.properties."+line), 0o600))
-		_, err := New(&Install{}, []string{file}, quartzconfig.Options{})
+		_, err := New(&Install{}, configOf(t, usersFile+"spring.quartz.properties."+line))
 		wantIn(t, fmt.Sprint(err), want)
 	}
 }
 
 func TestUsersSettingsReachTheNodeAndTheChecker(t *testing.T) {
 	testdb.NeedQuartz(t)
-	file := filepath.Join(t.TempDir(), "application.properties")
-	must(t, os.WriteFile(file, []byte(usersFile), 0o600))
 	install, err := Find(t.Context(), nil)
 	must(t, err)
-	engine, err := New(install, []string{file}, quartzconfig.Options{})
+	engine, err := New(install, configOf(t, usersFile))
 	must(t, err)
 	loaded, err := scenarios.LoadFor([]scenarios.Engine{engine.Profile()}, "steady", []string{"cluster.batch=7"}, 0)
 	must(t, err)

@@ -3,8 +3,6 @@ package quartzconfig
 import (
 	"bytes"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/qbench/qbench/internal/userfile"
 	"github.com/qbench/qbench/store/properties"
 )
 
@@ -81,19 +80,12 @@ var strayNoBreakSpace = regexp.MustCompile(`(?m)^[\w \t."\[\]-]*([=:][ \t]*)?\x{
 
 // readText returns a file's text, decoded by any byte order mark, and its bytes as they are saved.
 func readText(path string) (text, saved []byte, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer file.Close()
-	if saved, err = io.ReadAll(io.LimitReader(file, maxFileSize+1)); err == nil {
+	if saved, err = userfile.Read(path, maxFileSize, "a configuration file"); err == nil {
 		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
 	}
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case len(saved) > maxFileSize:
-		return nil, nil, fmt.Errorf("%s is larger than the limit of %d MiB for a configuration file", path, maxFileSize>>20)
 	case bytes.IndexByte(text, 0) >= 0:
 		return nil, nil, fmt.Errorf("%s has NUL bytes: it is compressed, binary, or UTF-16 without a byte order mark", path)
 	}

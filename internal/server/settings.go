@@ -12,7 +12,7 @@ var (
 	settingName = regexp.MustCompile(`^[a-z][a-z0-9_.]*$`)
 	// runsProgram matches the settings whose value the server hands to a shell. Galera's wsrep_ ones start scripts.
 	runsProgram = regexp.MustCompile(`[_.]command$|^wsrep`)
-	path        = regexp.MustCompile(`[/~]|\.\.`)
+	holdsPath   = regexp.MustCompile(`[/~]|\.\.`)
 	// onlyReads matches the settings of certificates and time zones.
 	onlyReads = regexp.MustCompile(`^ssl_|zone$`)
 )
@@ -44,7 +44,7 @@ func (p product) permit(name, value string) error {
 		return fmt.Errorf("the server setting %s cannot be changed on a throwaway server", name)
 	case runsProgram.MatchString(name):
 		return fmt.Errorf("the server setting %s can run a program, which a scenario may not", name)
-	case path.MatchString(value) && !onlyReads.MatchString(name):
+	case holdsPath.MatchString(value) && !onlyReads.MatchString(name):
 		return fmt.Errorf("the server setting %s holds a path, but a throwaway server keeps to its own folder", name)
 	}
 	return nil
