@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/schema"
@@ -33,8 +34,8 @@ var bloatFired = fault{
 					}
 					dead += n
 				}
-				in.conclude(dead == want, "the fired table lost %s, and the server deleted %d of %s from it under an open snapshot",
-					count(dropped, "index"), dead, count(want, "row"))
+				in.conclude(dead == want, "the fired table lost %s, and the server deleted %s, of %s wanted, from it under an open snapshot",
+					english.Count(dropped, "index"), english.Count(dead, "row"), english.Sprintf("%d", want))
 				in.hold(ctx)
 				return nil
 			})

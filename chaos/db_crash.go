@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 )
 
@@ -33,7 +34,7 @@ var dbCrash = fault{
 			in.conclude(false, "the server still answered")
 		} else {
 			in.conclude(true, "the server stopped answering with %s in flight, %d claims or check-ins failed, and it restarted in %v",
-				count(before.InFlight, "job"), in.tally().failures()-before.failures(), (journal.Now() - restarting).Round(time.Millisecond))
+				english.Count(before.InFlight, "job"), in.tally().failures()-before.failures(), (journal.Now() - restarting).Round(time.Millisecond))
 		}
 		return err
 	},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/schema"
@@ -32,16 +33,16 @@ var dropIndex = fault{
 		}
 		return in.withoutIndexes(ctx, chosen, func(dropped int) error {
 			if dropped < max(len(in.Indexes), 1) {
-				in.conclude(false, "the catalog had %s, of %d needed", count(dropped, "matching index"), max(len(in.Indexes), 1))
+				in.conclude(false, "the catalog had %s, of %d needed", english.Count(dropped, "matching index"), max(len(in.Indexes), 1))
 				return nil
 			}
 			if journal.Now() >= in.until() {
 				in.conclude(false, "the drop took the fault's whole time")
 				return nil
 			}
-			in.conclude(true, "%s left the catalog", count(dropped, "index"))
+			in.conclude(true, "%s left the catalog", english.Count(dropped, "index"))
 			if claims, took := in.timeClaims(ctx); claims > 0 {
-				in.conclude(true, "%s; %s then took %v on average", in.record.Evidence, count(claims, "claim"), brief(took/time.Duration(claims)))
+				in.conclude(true, "%s; %s then took %v on average", in.record.Evidence, english.Count(claims, "claim"), brief(took/time.Duration(claims)))
 			}
 			return nil
 		})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 )
 
@@ -24,7 +25,7 @@ var freeze = fault{
 			})
 			if silence.settled() {
 				in.conclude(true, "SIGSTOP held %s with %s in flight, silent for %v",
-					count(before.running, "process"), count(before.InFlight, "job"), silence.length())
+					english.Count(before.running, "process"), english.Count(before.InFlight, "job"), silence.length())
 			} else {
 				in.conclude(false, "no process was seen to be stopped and silent")
 			}

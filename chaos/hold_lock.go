@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 )
 
@@ -29,7 +30,7 @@ var holdLock = fault{
 			before := in.tally()
 			in.hold(ctx)
 			in.conclude(true, "a second connection was refused TRIGGER_ACCESS; nodes started %s while it was held",
-				count(in.tally().Starts-before.Starts, "job"))
+				english.Count(in.tally().Starts-before.Starts, "job"))
 			return nil
 		})
 	},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/internal/journal"
 )
@@ -28,13 +29,13 @@ var holdTriggers = fault{
 			if err != nil {
 				return err
 			}
-			in.conclude(false, "none of %s came due while held", count(held, "locked trigger"))
+			in.conclude(false, "none of %s came due while held", english.Count(held, "locked trigger"))
 			awaitEvery(ctx, queryEvery, in.until(), func() bool {
 				if now, err := in.databaseNow(ctx); err != nil || held == 0 || now < firstDue {
 					return false
 				}
 				if locked, err := in.isLocked(ctx, row, in.Scheduler, first.name, first.group); err == nil && locked {
-					in.conclude(true, "%s held; the first came due, and a second connection was refused it", count(held, "trigger row"))
+					in.conclude(true, "%s held; the first came due, and a second connection was refused it", english.Count(held, "trigger row"))
 				}
 				return in.record.TookEffect
 			})

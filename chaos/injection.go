@@ -105,17 +105,11 @@ func (in *injection) tally() tally {
 		s := in.Nodes.Status(node)
 		if s.Running {
 			t.running++
-			t.InFlight += s.InFlight
 		}
 		if s.Running && s.Frozen {
 			t.frozen++
 		}
-		t.Starts += s.Starts
-		t.Claims += s.Claims
-		t.FailedClaims += s.FailedClaims
-		t.Checkins += s.Checkins
-		t.FailedCheckins += s.FailedCheckins
-		t.Lapses += s.Lapses
+		t.Add(s)
 	}
 	return t
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 )
 
@@ -30,8 +31,8 @@ func (in *injection) concludeEnded(how string, before tally) {
 	case before.running == 0:
 		in.conclude(false, "no process was running")
 	case left > 0:
-		in.conclude(false, "%s still ran after %s", count(left, "process"), how)
+		in.conclude(false, "%s still ran after %s", english.Count(left, "process"), how)
 	default:
-		in.conclude(true, "%s ended %s with %s in flight", how, count(before.running, "process"), count(before.InFlight, "job"))
+		in.conclude(true, "%s ended %s with %s in flight", how, english.Count(before.running, "process"), english.Count(before.InFlight, "job"))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/schema"
 )
@@ -39,7 +40,7 @@ var killRecoverer = fault{
 					return err
 				}
 				in.conclude(true, "node %d was killed %v after node %d, while its recovery waited for %s",
-					second, (journal.Now() - in.record.From).Round(time.Millisecond), first, count(rows, "fired row"))
+					second, (journal.Now() - in.record.From).Round(time.Millisecond), first, english.Count(rows, "fired row"))
 				return err
 			})
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/internal/journal"
 )
@@ -31,12 +32,12 @@ var latency = fault{
 			in.conclude(false, "no reply passed the proxy")
 		case claims > 0:
 			mean := took / time.Duration(claims)
-			in.conclude(mean >= in.Delay-in.Jitter, "%s took %v on average", count(claims, "claim"), brief(mean))
+			in.conclude(mean >= in.Delay-in.Jitter, "%s took %v on average", english.Count(claims, "claim"), brief(mean))
 		default:
 			after := in.tally()
 			failed := after.failures() - before.failures() + after.Lapses - before.Lapses
 			in.conclude(failed > 0, "replies waited up to %v; no claim succeeded, and nodes reported %s",
-				brief(seen.longestWait), count(failed, "failure"))
+				brief(seen.longestWait), english.Count(failed, "failure"))
 		}
 		return nil
 	},

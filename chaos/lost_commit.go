@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/field"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/schema"
@@ -40,7 +41,7 @@ var lostCommit = fault{
 			await(ctx, min(in.end, in.until()+2*in.Lease), loss.struck.Load) // Another fault may have kept the node from committing.
 		})
 		in.conclude(seen.lost > 0, "the proxy dropped the server's confirmation of %s",
-			count(seen.lost, "COMMIT"))
+			english.Count(seen.lost, "COMMIT"))
 		return nil
 	},
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 )
 
@@ -22,7 +23,7 @@ var oldSnapshot = fault{
 			in.hold(ctx)
 			if proved {
 				in.conclude(true, "the snapshot kept its old view as check-ins moved on; nodes started %s meanwhile",
-					count(in.tally().Starts-before.Starts, "job"))
+					english.Count(in.tally().Starts-before.Starts, "job"))
 			}
 			return nil
 		})

@@ -3,6 +3,7 @@ package chaos
 import (
 	"context"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 )
 
@@ -19,7 +20,7 @@ var partition = fault{
 		})
 		in.conclude(seen.heldBytes > 0 && silence.settled(),
 			"with %s in flight, the proxy held back %s; no claim or check-in succeeded for %v",
-			count(before.InFlight, "job"), count(seen.heldBytes, "byte"), silence.length())
+			english.Count(before.InFlight, "job"), english.Count(seen.heldBytes, "byte"), silence.length())
 		return nil
 	},
 }

@@ -3,6 +3,7 @@ package chaos
 import (
 	"context"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 )
 
@@ -13,7 +14,7 @@ var reset = fault{
 		before := in.tally()
 		seen := in.disturb(disturbance{resets: true}, func() { in.hold(ctx) })
 		in.conclude(seen.cut > 0, "the proxy cut %s, and %d claims or check-ins failed",
-			count(seen.cut, "connection"), in.tally().failures()-before.failures())
+			english.Count(seen.cut, "connection"), in.tally().failures()-before.failures())
 		return nil
 	},
 }

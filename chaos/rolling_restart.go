@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 )
 
@@ -31,7 +32,7 @@ var rollingRestart = fault{
 			}
 		}
 		in.conclude(restarted == len(nodes), "%d of %s stopped and checked in again in turn, with %s in flight",
-			restarted, count(len(nodes), "node"), count(inFlight, "job"))
+			restarted, english.Count(len(nodes), "node"), english.Count(inFlight, "job"))
 		return nil
 	},
 }

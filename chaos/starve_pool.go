@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 )
 
@@ -40,7 +41,7 @@ var starvePool = fault{
 			switch {
 			case waiting > usual:
 				in.conclude(true, "jobs in flight rose from at most %d to at least %d, while %s went through",
-					usual, waiting, count(in.tally().Checkins-before.Checkins, "check-in"))
+					usual, waiting, english.Count(in.tally().Checkins-before.Checkins, "check-in"))
 			case silence.length() > in.Lease/2: // A healthy node checks in more often than that.
 				in.conclude(true, "no claim or check-in succeeded for %v", silence.length())
 			default:

@@ -58,11 +58,25 @@ type Status struct {
 	Instance        string
 	InFlight        int
 	// Claims and Checkins count only those that succeeded.
-	Starts, Claims, FailedClaims, Checkins, FailedCheckins, Lapses, Requeues int64
-	ClaimTime                                                                time.Duration
+	Starts, Claims, FailedClaims, Checkins, FailedCheckins, Lapses int64
+	ClaimTime                                                      time.Duration
 	// ClockOffset is the wall clock that the node last reported, minus the machine's at that time.
 	// A node whose clock drifts must report it again from time to time.
 	ClockOffset time.Duration
+}
+
+// Add takes in the counts and ClaimTime of another node or process, and its jobs in flight if it runs.
+func (s *Status) Add(other Status) {
+	if other.Running {
+		s.InFlight += other.InFlight
+	}
+	s.Starts += other.Starts
+	s.Claims += other.Claims
+	s.FailedClaims += other.FailedClaims
+	s.Checkins += other.Checkins
+	s.FailedCheckins += other.FailedCheckins
+	s.Lapses += other.Lapses
+	s.ClaimTime += other.ClaimTime
 }
 
 // successes counts the node's exchanges with the database that it knows to have worked.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/schema"
 )
@@ -31,9 +32,9 @@ var terminate = fault{
 			return err == nil && !slices.ContainsFunc(open, func(id int64) bool { return slices.Contains(doomed, id) })
 		})
 		if gone {
-			in.conclude(len(doomed) > 0, "the server ended %s with %s in flight", count(len(doomed), "connection"), count(before.InFlight, "job"))
+			in.conclude(len(doomed) > 0, "the server ended %s with %s in flight", english.Count(len(doomed), "connection"), english.Count(before.InFlight, "job"))
 		} else {
-			in.conclude(false, "the server still listed some of %s", count(len(doomed), "terminated connection"))
+			in.conclude(false, "the server still listed some of %s", english.Count(len(doomed), "terminated connection"))
 		}
 		return nil
 	},

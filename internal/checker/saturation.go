@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/scenarios/result"
 )
@@ -120,7 +121,7 @@ func (c *checker) queueDoubts() []string {
 	}
 	if q.starts < fewestStarts {
 		return []string{fmt.Sprintf("The last %v of the run had %s, where it takes %d to tell backlog from starvation.",
-			q.stretch, quantity(q.starts, "start"), fewestStarts)}
+			q.stretch, english.Count(q.starts, "start"), fewestStarts)}
 	}
 	var work time.Duration
 	for _, workload := range c.record.Load {
@@ -144,6 +145,6 @@ func (c *checker) reportSaturation(run *result.Run) {
 	}
 	run.Notes = append(run.Notes, "The cluster was saturated, as intended: pending fires are its backlog, and lateness measures that backlog.")
 	if c.queue.unserved > 0 {
-		run.Notes = append(run.Notes, fmt.Sprintf("The run ended before the first fire of %s.", quantity(c.queue.unserved, "trigger")))
+		run.Notes = append(run.Notes, fmt.Sprintf("The run ended before the first fire of %s.", english.Count(c.queue.unserved, "trigger")))
 	}
 }

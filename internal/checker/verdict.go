@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/scenarios/result"
 )
@@ -52,7 +53,7 @@ func (c *checker) brokenPromises(run *result.Run) (reasons []string) {
 		if class == result.Stuck {
 			noun = "row"
 		}
-		found := fmt.Sprintf("The run has %s", quantity(count, string(class)+" "+noun))
+		found := fmt.Sprintf("The run has %s", english.Count(count, string(class)+" "+noun))
 		if slices.Contains(c.record.Accept, class) {
 			run.Notes = append(run.Notes, found+", which the scenario accepts.")
 		} else {
@@ -70,18 +71,18 @@ func (c *checker) doubts() []string {
 			doubts = append(doubts, fmt.Sprintf(format, args...))
 		}
 	}
-	add(c.undecided > 0, "The evidence does not show what became of %s, which the counts leave out.", quantity(c.undecided, "occurrence"))
-	add(c.evidence.strayEnds > 0, "The journals have %s with no start.", quantity(c.evidence.strayEnds, "end"))
+	add(c.undecided > 0, "The evidence does not show what became of %s, which the counts leave out.", english.Count(c.undecided, "occurrence"))
+	add(c.evidence.strayEnds > 0, "The journals have %s with no start.", english.Count(c.evidence.strayEnds, "end"))
 	for _, f := range c.record.Faults {
 		add(!f.TookEffect, "The fault %q did not take effect%s.", f.Label, strings.TrimRight(": "+f.Evidence, ":. "))
 	}
-	add(c.meter.starts() < fewestStarts, "There was next to no load: %s, where a verdict needs %d.", quantity(c.meter.starts(), "start"), fewestStarts)
+	add(c.meter.starts() < fewestStarts, "There was next to no load: %s, where a verdict needs %d.", english.Count(c.meter.starts(), "start"), fewestStarts)
 	var planned int64
 	for range c.plan.Calls() {
 		planned++
 	}
 	add(c.calls.made*2 < planned || c.calls.succeeded*10 < planned,
-		"There was too little load: of %s, %d were made and %d succeeded.", quantity(planned, "planned API call"), c.calls.made, c.calls.succeeded)
+		"There was too little load: of %s, %d were made and %d succeeded.", english.Count(planned, "planned API call"), c.calls.made, c.calls.succeeded)
 	add(!c.clock.measured, "The database's clock was never measured, so an early fire would go unseen.")
 	uncertainty := c.clock.uncertainty()
 	add(uncertainty > worstClockUncertainty, "The database's clock is known only to within %v, so an early fire could go unseen.", uncertainty.Round(time.Millisecond))
@@ -99,7 +100,7 @@ func (c *checker) missedLimits(run *result.Run) (reasons []string) {
 		pendingLimited = pendingLimited || limit.Name == "pending"
 	}
 	if c.counts.Pending > 0 && !pendingLimited && !c.record.Saturate {
-		reasons = append(reasons, fmt.Sprintf("The tables still owed %s when the drain ended.", quantity(c.counts.Pending, "fire")))
+		reasons = append(reasons, fmt.Sprintf("The tables still owed %s when the drain ended.", english.Count(c.counts.Pending, "fire")))
 	}
 	return reasons
 }
@@ -117,11 +118,4 @@ func (c *checker) durabilityNote() string {
 	}
 	return fmt.Sprintf("The database crashed, and its commits are not durable (%s). A crash then undoes the latest commits, which can lose or repeat fires.",
 		strings.Join(settings, ", "))
-}
-
-func quantity(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -227,19 +227,9 @@ func (c *Cluster) Status(number int) (status chaos.Status) {
 	c.mu.Unlock()
 	for _, p := range lives {
 		t := p.follower.current()
-		status.Running, status.Instance, status.ClockOffset = p.running(), t.Instance, t.ClockOffset
-		status.Frozen, status.InFlight = status.Running && p.frozen.Load(), 0
-		if status.Running {
-			status.InFlight = t.InFlight
-		}
-		status.Starts += t.Starts
-		status.Claims += t.Claims
-		status.FailedClaims += t.FailedClaims
-		status.Checkins += t.Checkins
-		status.FailedCheckins += t.FailedCheckins
-		status.Lapses += t.Lapses
-		status.Requeues += t.Requeues
-		status.ClaimTime += t.ClaimTime
+		t.Running = p.running()
+		status.Add(t.Status)
+		status.Running, status.Frozen, status.Instance, status.ClockOffset = t.Running, t.Running && p.frozen.Load(), t.Instance, t.ClockOffset
 	}
 	return status
 }

@@ -74,14 +74,12 @@ func (t *tally) add(entry *journal.Entry) {
 		t.InFlight++
 	case journal.End:
 		t.InFlight--
-	case journal.Requeue:
-		t.Requeues++
 	case journal.Lapse:
 		t.Lapses++
 	case journal.Return:
 		t.returns++
 	case journal.Clock:
 		t.ClockOffset = time.UnixMilli(entry.NowMS).Sub(time.Now().Add(entry.At - journal.Now()))
-	case journal.Claim, journal.Misfire, journal.Body, journal.Completed, journal.Call, journal.Statements, journal.Stopped:
+	case journal.Claim, journal.Misfire, journal.Body, journal.Completed, journal.Requeue, journal.Call, journal.Statements, journal.Stopped:
 	}
 }

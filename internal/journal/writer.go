@@ -74,10 +74,8 @@ func (w *Writer) write(entries []Entry) error {
 		}
 		w.lines = append(w.lines, '\n')
 	}
-	if _, err := w.out.Write(w.lines); err != nil {
-		return fmt.Errorf("write journal: %w", err)
-	}
-	return nil
+	_, err := w.out.Write(w.lines)
+	return err
 }
 
 // AppendText appends the entry's line, without the newline.

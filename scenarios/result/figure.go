@@ -32,11 +32,14 @@ type Figure struct {
 
 var figures = allFigures()
 
+// FigureNames lists the names that FigureNamed knows, in order.
+func FigureNames() []string { return slices.Sorted(maps.Keys(figures)) }
+
 // FigureNamed looks a figure up by its name in a scenario, such as "lateness_p99".
 func FigureNamed(name string) (Figure, error) {
 	figure, known := figures[name]
 	if !known {
-		return Figure{}, fmt.Errorf("unknown figure %q: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(figures)), ", "))
+		return Figure{}, fmt.Errorf("unknown figure %q: choose from %s", name, strings.Join(FigureNames(), ", "))
 	}
 	return figure, nil
 }

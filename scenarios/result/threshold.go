@@ -24,6 +24,9 @@ var phaseSelector = regexp.MustCompile(`^(steady|before|(during|after)( \S+)*)$`
 // NamesPhases reports whether text has the form of a Limit's Phase.
 func NamesPhases(text string) bool { return phaseSelector.MatchString(text) }
 
+// PhasePattern returns the regular expression that NamesPhases matches with.
+func PhasePattern() string { return phaseSelector.String() }
+
 // ParseLimit reads a limit as a scenario spells it, such as "lateness_p99" and "500ms".
 // A phase goes before the name, as in "during.lateness_p99".
 func ParseLimit(name, text string) (limit Limit, err error) {

@@ -33,9 +33,7 @@ func (r *run) tally() (total chaos.Status, witness int) {
 	witness = 1
 	for number := 1; number <= r.nodes.Count(); number++ {
 		status := r.nodes.Status(number)
-		total.Claims, total.FailedClaims = total.Claims+status.Claims, total.FailedClaims+status.FailedClaims
-		total.Checkins, total.FailedCheckins = total.Checkins+status.Checkins, total.FailedCheckins+status.FailedCheckins
-		total.InFlight, total.ClaimTime = total.InFlight+status.InFlight, total.ClaimTime+status.ClaimTime
+		total.Add(status)
 		if status.Running && status.FailedClaims+status.FailedCheckins > 0 {
 			witness = number
 		}
