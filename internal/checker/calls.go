@@ -45,7 +45,7 @@ func (p *journalPass) addCall(call journal.Entry, returned time.Duration, outcom
 		kind = unscheduleCall
 		fallthrough
 	case loadgen.Schedule:
-		if id, planned, _ := p.find(call.Subject); planned {
+		if id, planned := p.find(call.Subject); planned {
 			return p.events.add(event{
 				kind: kind, trigger: id, scheduled: wholeTrigger, at: call.At, process: p.index,
 				detail: int64(returned), status: uint8(outcome),

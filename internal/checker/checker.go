@@ -55,7 +55,7 @@ func Check(ctx context.Context, dir string) (result.Run, error) {
 		Seed: record.Seed, Repeat: record.Repeat, Resources: record.Resources, Environment: record.Environment,
 	}
 	switch {
-	case record.Skipped != "":
+	case record.Skipped != "" && len(record.Problems) == 0: // An interruption can make a server look unfit.
 		run.Verdict, run.Reasons = result.Skipped, []string{record.Skipped}
 		return run, nil
 	case record.Start.IsZero():

@@ -56,6 +56,8 @@ func (c *checker) whyDoubled(o *occurrence) string {
 		return "It had more than one ordinary start."
 	case o.history.Transactional && o.ledgerRows > 1:
 		return "The ledger has more than one row for it."
+	case o.history.Transactional && o.ledgerRows > 0 && o.recoveriesOwed > 0:
+		return "The ledger has its row, and a recovery trigger will write another."
 	case o.starts() > 0 && o.history.owes(o.scheduled):
 		return "It started, but its trigger has not moved past it and will fire it again."
 	case !o.history.Recover && o.recoveryStarts+o.recoveriesOwed > 0:

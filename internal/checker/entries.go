@@ -94,6 +94,7 @@ func (p *journalPass) add(entry *journal.Entry) error {
 		p.noteCheckinGap(entry.At)
 		p.process.checkins = append(p.process.checkins, entry.At)
 	case journal.Acquire:
+		p.process.claimed = p.process.claimed || entry.Outcome == journal.OK
 		if entry.Fires > 0 || entry.Outcome != journal.OK {
 			p.meter.acquired(entry.At, entry.Took)
 		}
@@ -136,10 +137,7 @@ func (p *journalPass) noteCheckinGap(until time.Duration) {
 }
 
 func (p *journalPass) addFire(kind eventKind, entry *journal.Entry) error {
-	id, planned, planted := p.find(entry.Subject)
-	if planted {
-		return nil
-	}
+	id, planned := p.find(entry.Subject)
 	e := event{
 		kind: kind, trigger: id, scheduled: clampMillis(entry.Scheduled), at: entry.At, process: p.index,
 		status: uint8(entry.Outcome), detail: int64(p.instances.id(entry.Instance)),

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/qbench/qbench/internal/journal"
 )
@@ -46,7 +45,7 @@ func (c *checker) readEvidence(ctx context.Context) (err error) {
 		p.tellsLapses = c.record.WritesLapses && p.whole
 		c.noteExit(p)
 	}
-	if c.record.Tables == (journal.File{}) {
+	if !c.record.Audited() {
 		c.evidence.gaps = append(c.evidence.gaps, "The run ended before its tables were audited.")
 		return nil
 	}
@@ -56,8 +55,11 @@ func (c *checker) readEvidence(ctx context.Context) (err error) {
 }
 
 func (c *checker) noteExit(p *process) {
-	if p.Exit != journal.Graceful && p.Exit != journal.Killed {
-		c.evidence.unplannedExit = true
+	if p.Exit == journal.Graceful || p.Exit == journal.Killed {
+		return
+	}
+	c.evidence.unplannedExit = true
+	if p.Exit != journal.Abandoned || c.record.Audited() { // A run that is cut short abandons every node, and says why itself.
 		c.evidence.gaps = append(c.evidence.gaps, fmt.Sprintf("Node %d %s at %s.", p.Node, exitPhrase(p.Exit), c.when(p.Exited)))
 	}
 }
@@ -107,8 +109,8 @@ func (c *checker) readSealed(title string, sealed journal.File, read func(io.Rea
 	return err == nil, err
 }
 
-// find looks a trigger up in the plan. A planted one was put there by a fault, which checks it itself.
-func (c *checker) find(name string) (id int32, planned, planted bool) {
+// find looks a trigger up in the plan.
+func (c *checker) find(name string) (id int32, planned bool) {
 	found, planned := c.plan.Find([]byte(name))
-	return int32(found), planned, !planned && strings.HasPrefix(name, "planted")
+	return int32(found), planned
 }

@@ -37,7 +37,7 @@ func newMeter(record *journal.Record) *meter {
 		m.ended, nodes = max(m.ended, p.Exited), max(nodes, p.Node)
 	}
 	m.startsByNode = make([]int64, nodes)
-	if interrupted := record.Tables == (journal.File{}) || len(record.Problems) > 0; interrupted {
+	if interrupted := !record.Audited() || len(record.Problems) > 0; interrupted {
 		m.window = min(max(cmp.Or(record.Ended, m.ended)-record.Began, 0), record.Duration)
 	}
 	m.span = m.window

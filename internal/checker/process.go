@@ -21,6 +21,8 @@ type process struct {
 	whole bool
 	// tellsLapses is set if it kept its lease except where lapses says otherwise.
 	tellsLapses bool
+	// claimed is set once a claim of its has gone through, even an empty one.
+	claimed bool
 	// These are moments in its journal, in order: of good check-ins, and of lapses.
 	checkins, lapses []time.Duration
 	// disturbances are in the order in which they began.

@@ -31,7 +31,7 @@ func TestOneStartAndOneEnd(t *testing.T) {
 		{"a millisecond off the schedule", once, "1001 a fire 0@1001", "violation lost=1 phantom=1"},
 		{"before the schedule", once, "500 a fire 0@500; 1000 a fire", "violation fired=1 phantom=1"},
 		{"a trigger that is not in the plan", once, "1000 a fire; 1000 a fire stranger@1000", "violation fired=1 phantom=1"},
-		{"a planted trigger", once, "1000 a fire; 1000 a fire planted-x@1000", "pass fired=1"},
+		{"a planted trigger", once, "1000 a fire; 1000 a fire planted-x@1000", "violation fired=1 phantom=1"},
 	})
 }
 
@@ -61,7 +61,7 @@ func TestFinalRows(t *testing.T) {
 		{"a recovery of no occurrence", once, "1000 a fire; recovery 0@7 WAITING", "violation fired=1 stuck=1"},
 		{"a spent recovery lingers", once, "1000 a begin; 1010 kill a; 6100 b fire for a; recovery COMPLETE", "violation recovered=1 stuck=1"},
 		{"a stranger's rows", once, "1000 a fire; row stranger WAITING 5; ledger stranger@5", "violation fired=1 phantom=1 stuck=1"},
-		{"planted rows", once, "1000 a fire; row planted-x ERROR; fired planted-x@5 nobody", "pass fired=1"},
+		{"planted rows", once, "1000 a fire; row planted-x ERROR; fired planted-x@5 nobody", "violation fired=1 stuck=2"},
 		{"an idle trigger stays", idle, "row 0 WAITING " + farOff, "pass"},
 		{"an idle trigger is gone", idle, "", "violation lost=1"},
 		{"an idle trigger has moved", idle, "row 0 WAITING 5000", "violation lost=1"},

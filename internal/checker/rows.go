@@ -48,7 +48,7 @@ func (c *checker) readTables(ctx context.Context, in io.Reader) error {
 }
 
 func (c *checker) addRow(row journal.Row) error {
-	id, planned, planted := c.find(row.Trigger)
+	id, planned := c.find(row.Trigger)
 	e := event{
 		trigger: id, scheduled: clampMillis(row.Scheduled), at: never,
 		status: uint8(max(slices.Index(stateNames, row.State), int(unknownState))),
@@ -66,7 +66,6 @@ func (c *checker) addRow(row journal.Row) error {
 	switch {
 	case planned:
 		return c.events.add(e)
-	case planted:
 	case e.kind == ledgerRow:
 		c.report(result.Phantom, c.meter.ended, "The ledger has a row for it, but the workload has no such trigger.", about(row.Trigger, e))
 	default:

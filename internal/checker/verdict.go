@@ -11,18 +11,15 @@ import (
 	"github.com/qbench/qbench/scenarios/result"
 )
 
-const (
-	fewestStarts = 10
-	// With a clock known less well than this, a fire could be early by a margin that matters and go unseen.
-	worstClockUncertainty = 50 * time.Millisecond
-)
+// With a clock known less well than this, a fire could be early by a margin that matters and go unseen.
+const worstClockUncertainty = 50 * time.Millisecond
 
 // conclude fills in the counts, the violations and the verdict. The measurements must be in the run already.
 func (c *checker) conclude(run *result.Run) {
 	run.Counts, run.Tolerated = c.counts, c.tolerated
 	run.ClockUncertaintyMS = result.Millis(c.clock.uncertainty())
 	broken := c.brokenPromises(run)
-	doubts := c.doubts()
+	doubts := slices.Concat(c.doubts(), c.judgeLoad(run))
 	missed := c.missedLimits(run)
 	run.Reasons = slices.Concat(broken, doubts, missed)
 	switch {
@@ -63,7 +60,7 @@ func (c *checker) brokenPromises(run *result.Run) (reasons []string) {
 	return reasons
 }
 
-// doubts lists whatever keeps the run from showing that the promises held.
+// doubts lists the flaws in the evidence that keep the run from showing that the promises held.
 func (c *checker) doubts() []string {
 	doubts := slices.Concat(c.record.Problems, c.evidence.gaps, c.queueDoubts())
 	add := func(applies bool, format string, args ...any) {
@@ -76,13 +73,6 @@ func (c *checker) doubts() []string {
 	for _, f := range c.record.Faults {
 		add(!f.TookEffect, "The fault %q did not take effect%s.", f.Label, strings.TrimRight(": "+f.Evidence, ":. "))
 	}
-	add(c.meter.starts() < fewestStarts, "There was next to no load: %s, where a verdict needs %d.", english.Count(c.meter.starts(), "start"), fewestStarts)
-	var planned int64
-	for range c.plan.Calls() {
-		planned++
-	}
-	add(c.calls.made*2 < planned || c.calls.succeeded*10 < planned,
-		"There was too little load: of %s, %d were made and %d succeeded.", english.Count(planned, "planned API call"), c.calls.made, c.calls.succeeded)
 	add(!c.clock.measured, "The database's clock was never measured, so an early fire would go unseen.")
 	uncertainty := c.clock.uncertainty()
 	add(uncertainty > worstClockUncertainty, "The database's clock is known only to within %v, so an early fire could go unseen.", uncertainty.Round(time.Millisecond))

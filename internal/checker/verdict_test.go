@@ -112,6 +112,9 @@ func TestInterruptedRunCountsOnlyTheTimeThatItRan(t *testing.T) {
 	run := s.check()
 	expect(t, run, "inconclusive fired=1")
 	expectMention(t, run.Reasons, "what became of 1 occurrence,")
+	if len(run.Reasons) != 2 {
+		t.Errorf("want no reason that only follows from the interruption, got %q", run.Reasons)
+	}
 	if run.DurationMS != 1500 || run.FiresPerSecond != 8 || run.OfferedPerSecond != 8 {
 		t.Errorf("%v fires and %v offered a second, over %v ms", run.FiresPerSecond, run.OfferedPerSecond, run.DurationMS)
 	}
@@ -124,6 +127,7 @@ func TestRunThatNeverGotGoing(t *testing.T) {
 		want   result.Verdict
 	}{
 		"SQLite cannot freeze.": {journal.Record{Skipped: "SQLite cannot freeze."}, result.Skipped},
+		"It was interrupted.":   {journal.Record{Skipped: "It uses TLS.", Problems: []string{"It was interrupted."}}, result.Inconclusive},
 		"never began":           {journal.Record{Load: load, Duration: loadLength}, result.Inconclusive},
 		"0 starts":              {journal.Record{Load: load, Duration: loadLength, Start: loadStart, Began: began, Ended: began - 1}, result.Inconclusive},
 	} {
@@ -144,10 +148,35 @@ func TestNextToNoLoad(t *testing.T) {
 	})
 	three := live
 	three.Rate = 1
+	const oneSucceeds = "0..5 a schedule 0 ok; 1000 a fire; 1000..1005 a schedule 1 failed; "
+	run := newStage(t, three).play(oneSucceeds + "2000..2005 a schedule 2 ok; 3000 a fire 2@3000").check()
+	expect(t, run, "pass fired=2")
+	expectMention(t, run.Notes, "of 3 planned API calls, 3 were made and 2 succeeded")
 	tell(t, nil, []story{
 		{"one call of three", three, "0..5 a schedule 0 ok; 1000 a fire", "inconclusive fired=1"},
-		{"two calls of three", three, "0..5 a schedule 0 ok; 1000 a fire; 1000..1005 a schedule 1 failed", "pass fired=1"},
+		{"one of three succeeds under a fault", three, oneSucceeds + "900..1100 cut a", "pass fired=1"},
+		{"one of three succeeds with no fault", three, oneSucceeds, "inconclusive fired=1"},
 		{"every call fails", three, "0..5 a schedule 0 failed; 1000..1005 a schedule 1 failed; 2000..2005 a schedule 2 unknown", "inconclusive"},
+	})
+}
+
+func TestNodeThatNeverFired(t *testing.T) {
+	const others = "1000 a fire; 1001 a says acquire 900 1 ok; 500 b says checkin ok; "
+	tell(t, nil, []story{
+		{"it never claimed", once, others, "inconclusive fired=1"},
+		{"its claims failed", once, others + "1001 b says acquire 900 0 failed", "inconclusive fired=1"},
+		{"it was frozen", once, others + "0..4000 freeze b", "pass fired=1"},
+		{"it was stopped", once, others + "600 stop b; 4100 b2 says checkin ok", "pass fired=1"},
+	})
+	run := newStage(t, once).play(others + "1001 b says acquire 900 0 ok").check()
+	expect(t, run, "pass fired=1")
+	expectMention(t, run.Notes, "Node 2 started no job.")
+}
+
+func TestCommittedTransactionThatWillBeRecovered(t *testing.T) {
+	tell(t, func(s *stage) { s.record.Limits = []result.Limit{{Name: "pending", Value: 1}} }, []story{
+		{"with its row", transactional(once), "1000 a begin; 1010 kill a; recovery 0@1000 WAITING; ledger 0@1000", "violation doubled=1"},
+		{"without", transactional(once), "1000 a begin; 1010 kill a; recovery 0@1000 WAITING", "pass pending=1"},
 	})
 }
 

@@ -70,6 +70,9 @@ type Record struct {
 	Environment result.Environment `json:"environment"`
 }
 
+// Audited reports whether the run came to its end, and so has a tables file.
+func (r *Record) Audited() bool { return r.Tables != File{} }
+
 // Process is one life of a node.
 type Process struct {
 	// Node counts from 1.
