@@ -17,7 +17,9 @@ import (
 )
 
 const (
+	// startTimeout is long because many JVMs may be starting on few cores. After slowStart, the user is told what holds a node up.
 	startTimeout = 30 * time.Second
+	slowStart    = 5 * time.Second
 	pollEvery    = 2 * time.Millisecond
 )
 
@@ -42,6 +44,8 @@ type Options struct {
 	Folder string
 	// Crashed is told of a process that ended by itself.
 	Crashed func(error)
+	// Slow is told of a process that is taking long to check in.
+	Slow func(text string)
 }
 
 // Cluster implements chaos.Nodes. Nodes count from 1.
@@ -97,10 +101,13 @@ func (c *Cluster) Start(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
+	defer time.AfterFunc(slowStart, func() {
+		c.options.Slow(fmt.Sprintf("node %d has not checked in yet, and has %v in all; %s", number, startTimeout, p.whyNotStarted()))
+	}).Stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("no check-in for %v", startTimeout))
 	defer cancel()
 	if err := p.await(ctx, func(t tally) bool { return t.Checkins > 0 }); err != nil {
-		return fmt.Errorf("node %d did not start: %w; %s", number, err, p.lastWords())
+		return fmt.Errorf("node %d did not start: %w; %s", number, err, p.whyNotStarted())
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func newCluster(t *testing.T, nodes int, script string) (*Cluster, chan error) {
 	}
 	c := New(Options{
 		Launchers: slices.Repeat([]Launcher{launcher}, nodes), Out: out, Folder: "run",
-		Crashed: func(err error) { crashes <- err },
+		Crashed: func(err error) { crashes <- err }, Slow: func(string) {},
 	})
 	t.Cleanup(func() {
 		_, err := c.Close()
@@ -118,6 +118,25 @@ func TestSilentNodeIsGivenUpWithItsLastWords(t *testing.T) {
 	}
 	if got := exits(t, c); !slices.Equal(got, []journal.Exit{journal.Abandoned}) {
 		t.Errorf("got the exits %q", got)
+	}
+}
+
+func TestNodeThatDoesNotCheckInIsExplainedByItsJournal(t *testing.T) {
+	for output, cause := range map[string]string{
+		"":                              `has not written "ready"`,
+		`ready 1 a\n`:                   `no "checkin"`,
+		`ready 1 a\ncheckin 2 failed\n`: "1 check-in failed",
+		`checkin ok\n`:                  `line 1, "checkin ok": missing or malformed time`,
+	} {
+		c, _ := newCluster(t, 1, "printf '"+output+"'; echo written >&2; cat >/dev/null")
+		_, err := c.launch(1)
+		must(t, err)
+		for len(verbs(t, c, "node-1.1")) == 0 {
+			time.Sleep(pollEvery)
+		}
+		if err := c.Start(briefly(t), 1); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("want %q, got %v", cause, err)
+		}
 	}
 }
 

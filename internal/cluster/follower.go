@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"errors"
+	"io"
 	"os"
 	"sync"
 	"time"
@@ -21,6 +23,8 @@ type follower struct {
 type tally struct {
 	chaos.Status
 	returns int64
+	// flaw is why the first line that was passed over could not be read.
+	flaw error
 }
 
 func follow(path string) (*follower, error) {
@@ -38,6 +42,9 @@ func (f *follower) current() tally {
 	for f.reader != nil {
 		entry, err := f.reader.Skim()
 		if err != nil {
+			if f.tally.flaw == nil && !errors.Is(err, io.EOF) {
+				f.tally.flaw = err
+			}
 			break
 		}
 		f.tally.add(&entry)

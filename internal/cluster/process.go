@@ -16,6 +16,7 @@ import (
 
 	ps "github.com/shirou/gopsutil/v4/process"
 
+	"github.com/qbench/qbench/internal/english"
 	"github.com/qbench/qbench/internal/journal"
 	"github.com/qbench/qbench/internal/node"
 	"github.com/qbench/qbench/internal/reaper"
@@ -162,6 +163,22 @@ func (p *process) freeze() error {
 		time.Sleep(100 * time.Microsecond)
 	}
 	return os.ErrProcessDone
+}
+
+// whyNotStarted says what the journal and the log show of a process that has not checked in.
+func (p *process) whyNotStarted() string {
+	var shown string
+	switch t := p.follower.current(); {
+	case t.flaw != nil:
+		shown = "its standard output is not a journal: " + t.flaw.Error()
+	case t.FailedCheckins > 0:
+		shown = english.Count(t.FailedCheckins, "check-in") + " failed"
+	case t.Instance != "":
+		shown = `it wrote "ready", but no "checkin"`
+	default:
+		shown = `it has not written "ready" to its standard output`
+	}
+	return shown + "; " + p.lastWords()
 }
 
 // lastWords returns the last line of the process's log, passing over the indented ones of a stack trace.

@@ -90,7 +90,7 @@ func (r *run) execute(ctx context.Context) error {
 	r.record.Problems = nil
 	err := r.withDatabase(ctx)
 	switch {
-	case ctx.Err() != nil && r.record.Tables.Name == "":
+	case ctx.Err() != nil && !r.record.Audited():
 		r.record.Problems, err = []string{"The run was interrupted."}, nil
 	case err != nil:
 		r.record.Problems = append(r.record.Problems, sentence(err))
@@ -146,8 +146,11 @@ func (r *run) withDatabase(ctx context.Context) (err error) {
 		if errors.Is(err, ErrDatabaseGone) {
 			patience = lastDrop
 		}
+		// What ended the run may have cut the idle connections, which would then say only "conn closed".
+		r.db.SetMaxIdleConns(0)
+		r.db.SetMaxIdleConns(1)
 		if dropErr := r.tables.DropWithin(ctx, patience); dropErr != nil && !r.server.Throwaway() {
-			r.Progress.Say("  " + dropErr.Error())
+			r.Progress.Say("  " + sentence(fmt.Errorf("could not %w", dropErr)))
 		}
 	}()
 	if chaos.NeedsProxy(r.scenario.Faults) {
@@ -176,7 +179,9 @@ func (r *run) withNodes(ctx context.Context, launchers []cluster.Launcher) (err 
 	watching.Go(func() { abort(r.watchDisks(ctx)) })
 	defer watching.Wait()
 	defer abort(nil)
-	r.nodes = cluster.New(cluster.Options{Launchers: launchers, Out: r.out, Folder: r.folder, Crashed: abort})
+	r.nodes = cluster.New(cluster.Options{
+		Launchers: launchers, Out: r.out, Folder: r.folder, Crashed: abort, Slow: func(text string) { r.Progress.Say("  " + text) },
+	})
 	r.clock = r.sampleClock()
 	defer func() {
 		if cause := context.Cause(ctx); cause != nil && err != nil {

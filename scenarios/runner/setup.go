@@ -25,8 +25,6 @@ const (
 	warmUp = 300 * time.Millisecond
 	// loadGuess is the time that storing one trigger is expected to take at most.
 	loadGuess = 120 * time.Microsecond
-	// slowStart is when the user is told what holds a node up. It has far longer, for many JVMs on few cores.
-	slowStart = 5 * time.Second
 )
 
 // setUp stores the load and has the nodes checked in and waiting for its first fire.
@@ -61,10 +59,6 @@ func (r *run) setUp(ctx context.Context) error {
 		if slices.Contains(late, number) {
 			return nil
 		}
-		slow := time.AfterFunc(slowStart, func() {
-			r.Progress.Say(fmt.Sprintf("  node %d has not checked in yet; %s", number, r.nodes.LastWords(number)))
-		})
-		defer slow.Stop()
 		return r.nodes.Start(ctx, number)
 	}); err != nil {
 		return err
