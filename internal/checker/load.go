@@ -45,6 +45,7 @@ func (c *checker) judgeCalls(run *result.Run) (doubts []string) {
 // been tested. One that never entered a race has not, and its peers had nobody to double a fire with.
 func (c *checker) judgeIdleNodes(run *result.Run) (doubts []string) {
 	writesAcquires := slices.ContainsFunc(c.processes, func(p process) bool { return p.claimed })
+	idle := 0
 	for _, p := range c.processes {
 		throughout := p.Started <= c.record.Began && p.Exited >= c.record.Ended
 		cutOff := slices.ContainsFunc(p.disturbances, func(d disturbance) bool { return d.endsLease() })
@@ -53,8 +54,11 @@ func (c *checker) judgeIdleNodes(run *result.Run) (doubts []string) {
 		case writesAcquires && !p.claimed:
 			doubts = append(doubts, fmt.Sprintf("Node %d took no part: it started no job, and no claim of its went through.", p.Node))
 		default:
-			run.Notes = append(run.Notes, fmt.Sprintf("Node %d started no job.", p.Node))
+			idle++
 		}
+	}
+	if idle > 0 {
+		run.Notes = append(run.Notes, english.Count(idle, "node")+" started no job.")
 	}
 	return doubts
 }

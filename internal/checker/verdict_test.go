@@ -170,7 +170,7 @@ func TestNodeThatNeverFired(t *testing.T) {
 	})
 	run := newStage(t, once).play(others + "1001 b says acquire 900 0 ok").check()
 	expect(t, run, "pass fired=1")
-	expectMention(t, run.Notes, "Node 2 started no job.")
+	expectMention(t, run.Notes, "1 node started no job.")
 }
 
 func TestCommittedTransactionThatWillBeRecovered(t *testing.T) {
