@@ -1,5 +1,5 @@
 # qbench with real Quartz, to measure from beside a database. It holds no database server. See docs/install.md.
-FROM golang:1.26-bookworm AS build
+FROM golang:1.27-bookworm AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

@@ -9,7 +9,7 @@ SOAK_DBS ?= postgres mysql
 SOAK_SEEDS ?= $(shell seq 30)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-LINT_VERSION := v2.15.0
+LINT_VERSION := v2.16.0
 
 export CGO_ENABLED := $(if $(filter 1,$(RACE)),1,0)
 race := $(if $(filter 1,$(RACE)),-race)

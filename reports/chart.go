@@ -57,7 +57,7 @@ func (c chart) render() (asset, error) {
 	}
 	p := c.plot()
 	legend := layOutLegend(c.lines, chartWidth-2*chartMargin)
-	body := draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: chartWidth - 2*chartMargin - labelRoom, Y: chartHeight}}}
+	body := draw.Canvas{Max: vg.Point{X: chartWidth - 2*chartMargin - labelRoom, Y: chartHeight}}
 	lanes := layOutFaults(c.faults, c.x, p.DataCanvas(body).Size().X)
 	// The first two rows above the data come out of its height, so that most charts are of one size.
 	height := chartHeight + max(0, legend.height()+lanes.height()-legendRowHeight-laneHeight)

@@ -156,10 +156,8 @@ func (c *claim) breakTrigger(trigger *triggerRow, cause error) {
 
 func (c *claim) fire(trigger *triggerRow, job *jobRow, calendar schedule.Calendar) {
 	row := &firedRow{
-		RunningFire: engine.RunningFire{
-			ID: c.m.nextEntry(), Instance: c.m.config.Instance,
-			Trigger: trigger.key, Job: job.Key, Scheduled: trigger.cursor.Next, Claimed: c.now,
-		},
+		ID: c.m.nextEntry(), Instance: c.m.config.Instance,
+		Trigger: trigger.key, Job: job.Key, Scheduled: trigger.cursor.Next, Claimed: c.now,
 		priority: trigger.priority, state: executing, nonconcurrent: job.Nonconcurrent, recovers: !job.NoRecovery,
 	}
 	trigger.cursor.Advance(calendar)

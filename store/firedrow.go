@@ -22,10 +22,8 @@ const firedColumns = "t.ENTRY_ID, t.INSTANCE_NAME, t.TRIGGER_NAME, t.TRIGGER_GRO
 
 func readFired(r *dialect.Row) *firedRow {
 	return &firedRow{
-		RunningFire: engine.RunningFire{
-			ID: r.Text(), Instance: r.Text(), Trigger: readKey(r), Job: readKey(r),
-			Scheduled: fromMillis(r.Int()), Claimed: fromMillis(r.Int()),
-		},
+		ID: r.Text(), Instance: r.Text(), Trigger: readKey(r), Job: readKey(r),
+		Scheduled: fromMillis(r.Int()), Claimed: fromMillis(r.Int()),
 		priority: r.Int(), state: r.Text(), nonconcurrent: r.Bool(), recovers: r.Bool(),
 	}
 }

@@ -20,10 +20,8 @@ const jobColumns = "t.JOB_NAME, t.JOB_GROUP, t.DESCRIPTION, t.JOB_CLASS_NAME, " 
 
 func readJob(r *dialect.Row) *jobRow {
 	return &jobRow{
-		Job: engine.Job{
-			Key: readKey(r), Description: r.Text(), Type: r.Text(),
-			Durable: r.Bool(), Nonconcurrent: r.Bool(), PersistData: r.Bool(), NoRecovery: !r.Bool(),
-		},
+		Key: readKey(r), Description: r.Text(), Type: r.Text(),
+		Durable: r.Bool(), Nonconcurrent: r.Bool(), PersistData: r.Bool(), NoRecovery: !r.Bool(),
 		data: r.Bytes(),
 	}
 }

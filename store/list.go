@@ -69,10 +69,8 @@ func (c catalog) Triggers(ctx context.Context, selection engine.Selection, page 
 // status takes jobBusy, since the row of a sibling turns BLOCKED only when it comes due.
 func (r *triggerRow) status(jobBusy bool) engine.TriggerStatus {
 	status := engine.TriggerStatus{
-		Trigger: engine.Trigger{
-			Key: r.key, Job: r.job, Description: r.description, Schedule: r.cursor.Schedule, Start: r.cursor.Start, End: r.cursor.End,
-			Priority: int(r.priority), Misfire: r.cursor.Misfire, Calendar: r.calendar,
-		},
+		Key: r.key, Job: r.job, Description: r.description, Schedule: r.cursor.Schedule, Start: r.cursor.Start, End: r.cursor.End,
+		Priority: int(r.priority), Misfire: r.cursor.Misfire, Calendar: r.calendar,
 		State: engine.State(r.state), Next: r.cursor.Next, Previous: r.cursor.Prev, Unreadable: r.unreadable,
 	}
 	status.Data, status.RawData = decodeData(r.data)

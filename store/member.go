@@ -32,7 +32,7 @@ func (s *Store) Member(config engine.MemberConfig) (engine.Member, error) {
 	if !goInstance.MatchString(config.Instance) || len(config.JobTypes) == 0 {
 		return nil, fmt.Errorf("%w member: it needs job types, and an id that matches %s", engine.ErrInvalid, goInstance)
 	}
-	m := &member{catalog: catalog{database: s.database, sessions: &sessions{node: config.Instance}}, config: config}
+	m := &member{database: s.database, sessions: &sessions{node: config.Instance}, config: config}
 	m.onTime.Store(&lane{})
 	m.overdue.Store(&lane{})
 	var checkInErr, firingErr error

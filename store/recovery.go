@@ -69,11 +69,11 @@ func (db *database) recoveryTrigger(fired *firedRow, origin *triggerRow, pauses 
 // unwrapRecovery makes the fire of a recovery trigger look like the occurrence that it stands for.
 func unwrapRecovery(fire *engine.Fire) {
 	name, isRecovery := strings.CutPrefix(fire.StoredTrigger.Name, recoveryPrefix)
-	counter := strings.LastIndexByte(name, '_')
-	if !isRecovery || fire.StoredTrigger.Group != RecoveryGroup || counter < 1 {
+	instance, _, hasCounter := strings.CutLast(name, "_")
+	if !isRecovery || fire.StoredTrigger.Group != RecoveryGroup || !hasCounter || instance == "" {
 		return
 	}
-	fire.RecoveredFrom = name[:counter]
+	fire.RecoveredFrom = instance
 	data := fire.TriggerData
 	if data[originalName] == "" {
 		return // Java serialized the data, so only the time is known.

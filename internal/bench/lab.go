@@ -36,7 +36,7 @@ type raw struct {
 }
 
 func newLab(o options) (*lab, error) {
-	l := &lab{options: o, raw: raw{Figures: map[string][]figures{}}, progress: progress.New(os.Stderr), failures: map[string]error{}}
+	l := &lab{options: o, Figures: map[string][]figures{}, progress: progress.New(os.Stderr), failures: map[string]error{}}
 	return l, os.MkdirAll(o.out, 0o777)
 }
 

@@ -107,7 +107,7 @@ type window struct {
 }
 
 func windowOf(run result.Run, from, to time.Duration) window {
-	w := window{Interval: result.Interval{Acquire: result.NewCoarseHistogram(), Lateness: result.NewCoarseHistogram()}}
+	w := window{Acquire: result.NewCoarseHistogram(), Lateness: result.NewCoarseHistogram()}
 	for _, interval := range run.Timeline {
 		if from <= interval.From && interval.To <= to {
 			w.length += interval.To - interval.From

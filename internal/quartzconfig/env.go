@@ -62,7 +62,7 @@ func overrides(entries []entry, env map[string]string) (found []entry) {
 			}
 			// A variable has no case to give, so it cannot add one of Quartz's keys.
 			if inFile || group != bootRoot {
-				found = append(found, entry{Origin: Origin{File: "the variable " + name, Key: key}, text: env[name], inSpringFile: true})
+				found = append(found, entry{File: "the variable " + name, Key: key, text: env[name], inSpringFile: true})
 			}
 			break
 		}

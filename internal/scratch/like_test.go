@@ -104,7 +104,7 @@ func TestCleanAfterAKilledLike(t *testing.T) {
 		f.makeUsersTables()
 		before := f.dump()
 		for i, prefix := range []string{"qbench_aaaaaaaa_", "qbench_bbbbbbbb_", "qbench_cccccccc_"} {
-			killed := &Tables{Layout: schema.Layout{Dialect: url.Dialect(), Prefix: prefix}, db: f.db}
+			killed := &Tables{Dialect: url.Dialect(), Prefix: prefix, db: f.db}
 			copies, err := Like("QRTZ_").plan(f.Context(), f.db, f, killed.Layout)
 			f.must(err)
 			if killed.create(f.Context(), append(copies[:len(copies)*i/2], "KILLED HERE"), nil) == nil {

@@ -35,7 +35,7 @@ type Tables struct {
 
 // Create makes Quartz's tables and the ledger. If it fails or is interrupted, it leaves nothing.
 func Create(ctx context.Context, db *sql.DB, on Server, source Source) (*Tables, error) {
-	t := &Tables{Layout: schema.Layout{Dialect: on.URL().Dialect(), Prefix: "qbench_" + strings.ToLower(rand.Text()[:8]) + "_"}, db: db, stopBeating: func() {}}
+	t := &Tables{Dialect: on.URL().Dialect(), Prefix: "qbench_" + strings.ToLower(rand.Text()[:8]) + "_", db: db, stopBeating: func() {}}
 	copies, err := source.plan(ctx, db, on, t.Layout)
 	if err != nil {
 		return nil, fmt.Errorf("create the tables: %w", err)

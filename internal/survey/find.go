@@ -127,7 +127,7 @@ func group(dialect schema.Dialect, relations []relation) []Tables {
 		t := exact[[2]string{r.schema, stem}]
 		if t == nil {
 			t = &Tables{
-				Layout: schema.Layout{Dialect: dialect, Prefix: stem}, Schema: r.schema, Stem: stem,
+				Dialect: dialect, Prefix: stem, Schema: r.schema, Stem: stem,
 				Names: map[schema.Table]string{}, IgnoresCase: r.ignoresCase,
 			}
 			exact[[2]string{r.schema, stem}] = t

@@ -77,9 +77,8 @@ func (q Question) studies(options runner.Options) (studies []*study, err error) 
 	for _, engine := range options.Engines {
 		profile := engine.Profile()
 		for _, swept := range combinations(q.Sweeps) {
-			s := &study{goal: q.Goal, defaults: profile.Cluster, Configuration: result.Configuration{
-				Name: strings.Join(append([]string{profile.Name}, spell(swept)...), " "), Engine: profile.Name, Swept: swept,
-			}}
+			s := &study{goal: q.Goal, defaults: profile.Cluster,
+				Name: strings.Join(append([]string{profile.Name}, spell(swept)...), " "), Engine: profile.Name, Swept: swept}
 			scenario, err := q.load(profile, swept)
 			if err == nil {
 				s.mix, err = newMix(scenario)

@@ -26,10 +26,10 @@ type pass struct {
 }
 
 var (
-	searching = pass{stage: result.Searching, Plan: ramp.Plan{Step: 3, Growth: 1, Leap: 10, Tolerance: 1.07, Doubts: true}, until: 0.42, insists: true}
+	searching = pass{stage: result.Searching, Step: 3, Growth: 1, Leap: 10, Tolerance: 1.07, Doubts: true, until: 0.42, insists: true}
 	// confirming also climbs, since one unlucky probe, or a cold start, can leave the short ones too low.
-	confirming = pass{stage: result.Confirming, Plan: ramp.Plan{Step: 1.18, Growth: 1.5, Leap: 1.35, Tolerance: 1.25}, until: 0.7, insists: true}
-	bursting   = pass{stage: result.Bursting, Plan: ramp.Plan{Step: 1.3, Growth: 1.5, Leap: 10, Tolerance: 1.35}, until: 0.97}
+	confirming = pass{stage: result.Confirming, Step: 1.18, Growth: 1.5, Leap: 1.35, Tolerance: 1.25, until: 0.7, insists: true}
+	bursting   = pass{stage: result.Bursting, Step: 1.3, Growth: 1.5, Leap: 10, Tolerance: 1.35, until: 0.97}
 )
 
 // findRate returns the highest rate that held in a confirming run, or zero.

@@ -31,8 +31,8 @@ func PhasePattern() string { return phaseSelector.String() }
 // A phase goes before the name, as in "during.lateness_p99".
 func ParseLimit(name, text string) (limit Limit, err error) {
 	limit.Name = name
-	if dot := strings.LastIndex(name, "."); dot >= 0 {
-		if limit.Phase, limit.Name = name[:dot], name[dot+1:]; !NamesPhases(limit.Phase) {
+	if phase, figure, found := strings.CutLast(name, "."); found {
+		if limit.Phase, limit.Name = phase, figure; !NamesPhases(limit.Phase) {
 			return Limit{}, fmt.Errorf(`unknown phase %q: write steady, before, during or after, or name the fault, as in "during kill node 1"`, limit.Phase)
 		}
 	}

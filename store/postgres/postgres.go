@@ -1,4 +1,4 @@
-// Package postgres opens a scheduler's store on PostgreSQL 12 or later, directly or through a
+// Package postgres opens a scheduler's store on PostgreSQL 15 or later, directly or through a
 // transaction pooler such as PgBouncer.
 package postgres
 

@@ -116,7 +116,7 @@ func TestSkippedFire(t *testing.T) {
 
 func TestSampleKeepsTheFirstNames(t *testing.T) {
 	var s sample
-	for _, name := range strings.Split("gcabfedh", "") {
+	for name := range strings.SplitSeq("gcabfedh", "") {
 		s.add(name)
 	}
 	if got := s.String(); got != "a, b, c, d, e and 3 more" {
