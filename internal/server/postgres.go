@@ -14,6 +14,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// spareWAL leaves eight WAL files to recycle, as a server that has been in use has. A new server fills
+// each file with zeros when it first needs it, and every commit waits for that.
+const spareWAL = `SET statement_timeout = 0;
+	SELECT pg_logical_emit_message(false, 'qbench', ''), pg_switch_wal() FROM generate_series(1, 8);
+	CHECKPOINT`
+
 var postgres = product{
 	kind:      Postgres,
 	urlFormat: "postgres://postgres:%s@" + loopback + ":%s/postgres?sslmode=disable",
@@ -37,6 +43,7 @@ var postgres = product{
 	},
 	account:    "postgres",
 	initialise: initialisePostgres,
+	runIn:      spareWAL,
 	image:      image{name: "postgres:17", port: "5432/tcp", command: []string{"postgres"}, passwordVariable: "POSTGRES_PASSWORD"},
 }
 

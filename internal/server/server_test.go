@@ -95,6 +95,19 @@ func checkDurableAndPrivate(t *testing.T, s *server.Server, kind string) {
 	must(t, attached.Close())
 }
 
+func TestNewPostgresHasWALFilesReady(t *testing.T) {
+	withoutDocker(t)
+	for _, settings := range []map[string]string{nil, {"wal_level": "minimal", "max_wal_senders": "0", "default_transaction_read_only": "on"}} {
+		s := start(t, server.Options{DB: server.Postgres, Settings: settings})
+		var spare int
+		must(t, open(t, s.URL()).QueryRowContext(t.Context(),
+			"SELECT count(*) FROM pg_ls_waldir() WHERE name > pg_walfile_name(pg_current_wal_insert_lsn())").Scan(&spare))
+		if spare < 8 {
+			t.Errorf("with settings %v there are %d spare WAL files", settings, spare)
+		}
+	}
+}
+
 func TestFailureIsAnEndThatNobodyAskedFor(t *testing.T) {
 	withoutDocker(t)
 	s := start(t, server.Options{DB: server.Postgres})

@@ -36,6 +36,8 @@ type product struct {
 	account string
 	// initialise makes the data in the workspace, and returns how to run the server on it.
 	initialise func(ctx context.Context, w workspace, executable, password string) (launch, error)
+	// runIn is SQL, if any, that takes a new server's one-off costs out of the first run.
+	runIn string
 
 	image image
 }
@@ -46,6 +48,22 @@ const noValue = ""
 var products = map[string]product{Postgres: postgres, MySQL: mysql, MariaDB: mariadb}
 
 func (s *Server) startProduct(ctx context.Context, p product, o Options) error {
+	if err := s.startHost(ctx, p, o); err != nil || p.runIn == "" {
+		return err
+	}
+	db, err := s.url.Open()
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if _, err := db.ExecContext(ctx, p.runIn); err != nil {
+		return fmt.Errorf("prepare %s: %w", s.kind, err)
+	}
+	return nil
+}
+
+// startHost prefers installed programs to a container.
+func (s *Server) startHost(ctx context.Context, p product, o Options) error {
 	flags, err := p.flags(o.Settings)
 	if err != nil {
 		return err
