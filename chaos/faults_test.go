@@ -42,7 +42,7 @@ var examples = []struct {
 	{Spec{Fault: "lost-commit", Of: "completion", For: short}, journal.CutsOff},
 	{Spec{Fault: "terminate"}, journal.CutsOff},
 	{Spec{Fault: "read-only", For: short}, journal.CutsOff},
-	{Spec{Fault: "drop-index", For: 2 * time.Second}, journal.Slows},
+	{Spec{Fault: "drop-index", For: 4 * time.Second}, journal.Slows}, // Eight drops must fit, also on SQLite under the race detector.
 	{Spec{Fault: "hold-lock", For: short}, journal.Slows},
 	{Spec{Fault: "hold-triggers", Count: 10, For: short}, journal.Slows},
 	{Spec{Fault: "old-snapshot", For: short}, journal.Slows},

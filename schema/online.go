@@ -28,7 +28,7 @@ func (l Layout) CreateIndex(ctx context.Context, db *sql.DB, ix Index) error {
 	case MySQL:
 		return l.alterOnline(ctx, db, ix.Table, "ADD "+l.indexClause(ix))
 	default:
-		return execute(ctx, db, l.createIndex(ix, ""))
+		return executeAmongWriters(ctx, db, l.createIndex(ix, ""))
 	}
 }
 
@@ -61,7 +61,7 @@ func (l Layout) dropIndex(ctx context.Context, db *sql.DB, table Table, name str
 	case MySQL:
 		return l.alterOnline(ctx, db, table, "DROP INDEX "+l.Quote(name))
 	default:
-		return execute(ctx, db, "DROP INDEX "+l.qualify(l.Quote(name)))
+		return executeAmongWriters(ctx, db, "DROP INDEX "+l.qualify(l.Quote(name)))
 	}
 }
 
@@ -112,4 +112,33 @@ func (l Layout) alterOnline(ctx context.Context, db *sql.DB, table Table, change
 // lostLockRace recognises MySQL's lock wait timeout and deadlock by their text, as no driver is imported.
 func lostLockRace(err error) bool {
 	return strings.Contains(err.Error(), "Error 1205") || strings.Contains(err.Error(), "Error 1213")
+}
+
+// executeAmongWriters asks for SQLite's write lock every millisecond, as nodes do. SQLite's own waiting
+// backs off to 100 ms, and so can lose to busy nodes for many seconds.
+func executeAmongWriters(ctx context.Context, db *sql.DB, statement string) error {
+	var usual int
+	if err := db.QueryRowContext(ctx, "PRAGMA busy_timeout").Scan(&usual); err != nil {
+		return err
+	}
+	restore := fmt.Sprint("PRAGMA busy_timeout = ", usual)
+	return bracket{[]string{"PRAGMA busy_timeout = 1"}, restore, restore}.around(ctx, db, func(conn *sql.Conn) error {
+		for {
+			if err := execute(ctx, conn, statement); !isBusy(err) {
+				return err
+			}
+		}
+	})
+}
+
+// sqliteError describes the SQLite driver's errors, as no driver is imported.
+type sqliteError interface {
+	error
+	Code() int
+}
+
+func isBusy(err error) bool {
+	const primaryCode, busy = 0xff, 5
+	coded, ok := errors.AsType[sqliteError](err)
+	return ok && coded.Code()&primaryCode == busy
 }
