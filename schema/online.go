@@ -94,16 +94,21 @@ var shortLockWait = bracket{
 // everyone queues behind it while it waits. The server cannot see a cycle of that wait and row locks.
 func (l Layout) alterOnline(ctx context.Context, db *sql.DB, table Table, change string) error {
 	statement := "ALTER TABLE " + l.Name(table) + " " + change + ", ALGORITHM=INPLACE, LOCK=NONE"
-	return shortLockWait.around(ctx, db, func(conn *sql.Conn) error {
+	return shortLockWait.insist(ctx, db, statement, lostLockRace, alterPause)
+}
+
+// insist repeats a statement inside the bracket, for as long as it fails only for want of a lock.
+func (b bracket) insist(ctx context.Context, db *sql.DB, statement string, lockedOut func(error) bool, pause time.Duration) error {
+	return b.around(ctx, db, func(conn *sql.Conn) error {
 		for {
 			err := execute(ctx, conn, statement)
-			if err == nil || !lostLockRace(err) {
+			if err == nil || !lockedOut(err) {
 				return err
 			}
 			select {
 			case <-ctx.Done():
 				return errors.Join(ctx.Err(), err)
-			case <-time.After(alterPause):
+			case <-time.After(pause):
 			}
 		}
 	})
@@ -122,13 +127,7 @@ func executeAmongWriters(ctx context.Context, db *sql.DB, statement string) erro
 		return err
 	}
 	restore := fmt.Sprint("PRAGMA busy_timeout = ", usual)
-	return bracket{[]string{"PRAGMA busy_timeout = 1"}, restore, restore}.around(ctx, db, func(conn *sql.Conn) error {
-		for {
-			if err := execute(ctx, conn, statement); !isBusy(err) {
-				return err
-			}
-		}
-	})
+	return bracket{[]string{"PRAGMA busy_timeout = 1"}, restore, restore}.insist(ctx, db, statement, isBusy, 0)
 }
 
 // sqliteError describes the SQLite driver's errors, as no driver is imported.
