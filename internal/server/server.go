@@ -161,6 +161,18 @@ func (s *Server) Throwaway() bool { return s.throwaway }
 // Folder returns where on this machine the database keeps its files, or "" if that is not known.
 func (s *Server) Folder() string { return s.folder }
 
+// FlushDisk writes out what any program has left unwritten on the database's disk, if Folder is known.
+// The system would otherwise do so at a time of its own, and every commit would wait.
+func (s *Server) FlushDisk() error {
+	if s.folder == "" {
+		return nil
+	}
+	if err := flushDisk(s.folder); err != nil {
+		return fmt.Errorf("flush the disk of %s: %w", s.folder, err)
+	}
+	return nil
+}
+
 // Failure returns the last words of a throwaway server that has ended by itself, and otherwise nil.
 func (s *Server) Failure(ctx context.Context) error {
 	if !s.mu.TryLock() { // A crash or a restart is under way.

@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/qbench/qbench/internal/progress"
 	"github.com/qbench/qbench/internal/server"
 	"github.com/qbench/qbench/internal/testdb"
@@ -74,5 +76,26 @@ func TestFullDiskEndsTheSuite(t *testing.T) {
 		}
 		wantInconclusive(t, summary.Runs[0], "no space left in "+full)
 		wantInconclusive(t, summary.Runs[1], "The suite ended before")
+	}
+}
+
+func TestOtherProgramsWritesAreFlushedBeforeTheLoad(t *testing.T) {
+	t.Parallel()
+	file, err := os.Create(filepath.Join(t.TempDir(), "build-output"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if _, err := file.Write(make([]byte, 1<<20)); err != nil {
+		t.Fatal(err)
+	}
+	run, _ := runOne(t, server.SQLite, plain, scenario(t, steady, "duration=1s"))
+	wantPass(t, run, 40)
+	var pages unix.Cachestat_t
+	if err := unix.Cachestat(uint(file.Fd()), &unix.CachestatRange{}, &pages, 0); err != nil {
+		testdb.Skip(t, "unwritten pages", "counting them needs Linux 6.5: "+err.Error())
+	}
+	if pages.Dirty > 0 {
+		t.Errorf("%d pages of a file beside the database were left unwritten", pages.Dirty)
 	}
 }

@@ -54,6 +54,9 @@ func (r *run) setUp(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.server.FlushDisk(); err != nil {
+		return err
+	}
 	late := chaos.StartsLate(r.scenario.Faults)
 	if err := r.eachNode(func(number int) error {
 		if slices.Contains(late, number) {
