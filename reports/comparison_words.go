@@ -81,7 +81,7 @@ func comparisonHeadline(c compare.Comparison) headline {
 	about(scenariosWhere(c, func(s compare.Scenario) bool { return passedByTheClock(s, c.Tolerance) }),
 		"In %s, the database's clock is known too roughly to show so small a change in lateness, and more was allowed.")
 	about(named(result.Skipped), "Not compared: %s.")
-	for _, sentence := range slices.Concat(c.Reasons, c.Notes) {
+	for _, sentence := range c.Reasons {
 		h.Caveats = append(h.Caveats, oneLine(sentence))
 	}
 	return h

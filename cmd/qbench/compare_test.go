@@ -41,6 +41,7 @@ func TestRepeatAndCompare(t *testing.T) {
 	}
 	s.run(exitPass, "compare", "old", "slower", "--tolerance", "35%")
 	s.run(exitPass, "compare", "old", "slower", "--gate", "statements_per_fire")
+	s.wantIn(s.run(exitInconclusive, "compare", "old", "old").stdout(), "the very same runs")
 	s.run(exitViolation, "compare", "old", "broken")
 	s.wantIn(s.run(exitThreshold, "compare", "old", "slower", "--out", "short.yaml").stderr(), "not all reports")
 

@@ -148,6 +148,8 @@ func (s *Scenario) judge(level, tolerance float64) {
 		s.Verdict = Regression
 	case slices.Contains(gating, Unclear) || slices.Contains(gating, Unmeasured):
 		s.Verdict = result.Inconclusive
+	case s.sharesRuns():
+		s.Verdict, s.Reasons = result.Inconclusive, []string{"OLD and NEW hold some of the very same runs, which hide any change."}
 	default:
 		s.Verdict = result.Pass
 	}
@@ -166,9 +168,6 @@ func (c *Comparison) conclude(wanted, gating []string) {
 	if c.Verdict == result.Pass && len(missing) > 0 {
 		c.Verdict = result.Inconclusive
 		c.Reasons = append(c.Reasons, fmt.Sprintf("No run measured %s: choose the figures with --gate.", strings.Join(missing, " or ")))
-	}
-	if slices.ContainsFunc(c.Scenarios, func(s Scenario) bool { return s.sharesRuns() }) {
-		c.Notes = append(c.Notes, "OLD and NEW hold some of the very same runs.")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/qbench/qbench/scenarios"
@@ -26,13 +27,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// runsMade gives each run a start of its own.
+var runsMade atomic.Int64
+
 // repeats makes passing runs whose durations and statements scatter by a few percent around a slowness.
 func repeats(scenario string, n int, slowness float64) (runs []result.Run) {
 	for i := range n {
 		f := slowness * (1 + 0.01*float64(i))
 		times := result.Percentiles{P50: 2 * f, P95: 4 * f, P99: 8 * f, Count: 100}
 		runs = append(runs, result.Run{
-			Scenario: scenario, Engine: "go", Verdict: result.Pass, Folder: fmt.Sprint(scenario, "-", i),
+			Scenario: scenario, Engine: "go", Verdict: result.Pass, Folder: fmt.Sprint(scenario, "-", i), Environment: result.Environment{Started: fmt.Sprint(runsMade.Add(1))},
 			FiresPerSecond: 100, StatementsPerFire: 9 * f, AcquireMS: times, LatenessMS: times, ClockUncertaintyMS: 0.05,
 		})
 	}
@@ -88,6 +92,7 @@ func TestVerdicts(t *testing.T) {
 		return with(func(_ int, r *result.Run) { r.AcquireMS.P50, r.AcquireMS.Count, r.StatementsPerFire = 1, claims, 12 })
 	}
 	lateBy := func(ms float64) []result.Run { return with(func(_ int, r *result.Run) { r.LatenessMS.P50 = ms }) }
+	same := base()
 	for name, c := range map[string]struct {
 		before, after []result.Run
 		gates         []string
@@ -95,7 +100,9 @@ func TestVerdicts(t *testing.T) {
 		says          string
 	}{
 		"unchanged":               {base(), repeats("a", 5, 1.001), nil, result.Pass, `"outcome":"within"`},
-		"itself":                  {base(), base(), nil, result.Pass, "very same runs"},
+		"itself":                  {same, same, nil, result.Inconclusive, "very same runs"},
+		"one run on both sides":   {same, append(base(), same[0]), nil, result.Inconclusive, "very same runs"},
+		"the same figures":        {base(), base(), nil, result.Pass, ""},
 		"slower within tolerance": {base(), repeats("a", 5, 1.08), nil, result.Pass, ""},
 		"slower":                  {base(), repeats("a", 5, 1.3), nil, compare.Regression, `"outcome":"worse"`},
 		"faster":                  {base(), repeats("a", 5, 0.7), nil, result.Pass, `"outcome":"better"`},

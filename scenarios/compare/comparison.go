@@ -17,9 +17,8 @@ type Comparison struct {
 	Tolerance float64 `json:"tolerance"`
 	// Level is the p-value at or under which a change counts as real, given how many figures gate.
 	Level float64 `json:"significance_level"`
-	// Reasons and Notes are sentences on the comparison as a whole.
+	// Reasons are sentences on the comparison as a whole.
 	Reasons   []string   `json:"reasons,omitempty"`
-	Notes     []string   `json:"notes,omitempty"`
 	Scenarios []Scenario `json:"scenarios"`
 	// Environment lists the conditions that differ. They explain a verdict, and never change it.
 	Environment []Difference `json:"environment_differences"`
