@@ -27,6 +27,8 @@ const (
 type group struct {
 	// data is the sum over its triggers.
 	triggers, data int
+	// originals counts the triggers of the tables that it stands for. A dissolved one counts at its first fire only.
+	originals int
 	// earliest and latest bound the first fires.
 	earliest, latest time.Duration
 	// These are of a trigger that stands for all, and offsets are its fires within the window.
@@ -60,7 +62,7 @@ func (gs *groups) merge(s shape, g group) {
 		gs.byShape[s] = new(g)
 		return
 	}
-	into.triggers, into.data = into.triggers+g.triggers, into.data+g.data
+	into.triggers, into.originals, into.data = into.triggers+g.triggers, into.originals+g.originals, into.data+g.data
 	into.earliest, into.latest = min(into.earliest, g.earliest), max(into.latest, g.latest)
 	// Only the longest period is sure to give none of them a further fire.
 	into.every = max(into.every, g.every)
@@ -71,7 +73,8 @@ func (gs *groups) dissolve(g group) {
 	for _, at := range g.offsets {
 		gs.merge(
 			shape{detail: singleFire, kind: loadgen.Simple, first: at.Truncate(time.Second), fires: 1, priority: defaultPriority},
-			group{triggers: g.triggers, data: g.data, earliest: at, latest: at, every: day})
+			group{triggers: g.triggers, originals: g.originals, data: g.data, earliest: at, latest: at, every: day})
+		g.originals = 0
 	}
 }
 
@@ -115,11 +118,11 @@ func (gs *groups) largestFirst() []shape {
 	return shapes
 }
 
-// blurred returns the number of triggers that have lost more than milliseconds.
+// blurred returns the number of the tables' triggers that have lost more than milliseconds.
 func (gs *groups) blurred() (triggers int) {
 	for s, g := range gs.byShape {
 		if s.detail > toTheSecond {
-			triggers += g.triggers
+			triggers += g.originals
 		}
 	}
 	return triggers

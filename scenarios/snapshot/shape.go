@@ -76,7 +76,7 @@ func (w window) observe(t *survey.Trigger) (s shape, g group, regular bool) {
 	s = shape{
 		nonconcurrent: t.Job.Nonconcurrent, recovers: t.Job.Recovers, priority: t.Priority, misfire: c.Misfire, dataBits: bits.Len(uint(data)),
 	}
-	g = group{triggers: 1, data: data}
+	g = group{triggers: 1, originals: 1, data: data}
 	if w.seek(&c); !t.Active() || c.Next.IsZero() {
 		s.kind, s.misfire = loadgen.Idle, schedule.Smart
 		return s, g, true

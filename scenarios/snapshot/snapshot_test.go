@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -158,6 +159,15 @@ func TestEverySecondIsReplayed(t *testing.T) {
 		if lines := len(scenario.Load); !keptWhole || plan.Len() < len(all) || lines > mostGroups+len(want) || c.merged != (lines > mostGroups) {
 			t.Errorf("seed %d: %d workloads have %d of %d triggers; the largest is whole: %v", seed, lines, plan.Len(), len(all), keptWhole)
 		}
+	}
+}
+
+func TestSimplifiedTriggersAreCountedOnce(t *testing.T) {
+	offBeat := waiting(schedule.MustParseCron("5,10,15 0 0 * * ?", "Europe/Berlin"), noon)
+	offBeat.Cursor.Next = midnight
+	s, _ := take(t, usual, from(append(nightly(10), offBeat, offBeat)))
+	if notes := strings.Join(s.Notes, "\n"); s.Replay.Fires != 18 || !strings.Contains(notes, "small: 2 triggers.") {
+		t.Errorf("%d fires, and\n%s", s.Replay.Fires, notes)
 	}
 }
 

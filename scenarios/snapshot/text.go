@@ -58,7 +58,7 @@ func (s *Snapshot) notes(o Options, seen census, blurred int) []string {
 		{seen.unreadable, "Of a custom type or unreadable, and so counted for the next fire only: %s."},
 		{seen.withCalendar, "With a calendar: %s. Calendars are not applied, so the figures may be too high."},
 		{seen.daily, "With a daily interval, which stores no zone: %s. The JVM's is taken to be " + o.JavaZone + " (--java-zone)."},
-		{blurred, "Merged with others to keep the file small: %s. The fires of each second are the same; expressions and settings may not be."},
+		{blurred, "Simplified, for irregular fires or to keep the file small: %s. The fires of each second are the same; expressions and settings may not be."},
 	} {
 		if note.count > 0 {
 			notes = append(notes, fmt.Sprintf(note.text, english.Count(note.count, "trigger")))
