@@ -9,15 +9,16 @@ import (
 	"github.com/qbench/qbench/scenarios/result"
 )
 
-// twoWorkers can do at most 40 jobs a second.
-const twoWorkers = "duration: 5s\ncluster: {nodes: 1, workers: 2, lease: 1m}\nload: [{type: simple, triggers: 60, every: 1s, work: 50ms}]\n"
+// busyWorkers can do at most 40 jobs a second. Its jobs are long, so that the workers
+// run out first even on a busy machine, where a claim can take 100 ms.
+const busyWorkers = "duration: 5s\ncluster: {nodes: 1, workers: 24, lease: 1m}\nload: [{type: simple, triggers: 60, every: 1s, work: 600ms}]\n"
 
-func TestCapacityOfTwoWorkers(t *testing.T) {
+func TestCapacityOfBusyWorkers(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
-	s.write("two.yaml", twoWorkers)
+	s.write("busy.yaml", busyWorkers)
 	// With no time to spare, the search ends at the first rate that holds twice.
-	q := s.run(exitThreshold, "capacity", "two.yaml", "--db", "sqlite", "--probe", "1s", "--budget", "1ms", "--need", "5/s", "--json")
+	q := s.run(exitThreshold, "capacity", "busy.yaml", "--db", "sqlite", "--probe", "1s", "--budget", "1ms", "--need", "5/s", "--json")
 	q.wantNothingLeft()
 	var answer result.Capacity
 	must(t, json.Unmarshal([]byte(q.stdout()), &answer))
