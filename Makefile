@@ -13,6 +13,10 @@ LINT_VERSION := v2.16.0
 
 export CGO_ENABLED := $(if $(filter 1,$(RACE)),1,0)
 race := $(if $(filter 1,$(RACE)),-race)
+ifeq ($(RACE),1)
+# These two are C translated to Go. Instrumenting them makes SQLite seven times slower and checks none of our code.
+export GOFLAGS := $(shell go env GOFLAGS) -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc/...=-race=false
+endif
 go_bin = $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 linter = $(or $(shell command -v golangci-lint),$(go_bin)/golangci-lint)
 
