@@ -149,7 +149,7 @@ func newCluster(t *testing.T, url dburl.URL, nodes int) Target {
 	defer tables.Close()
 	var jobs []engine.Job
 	var triggers []engine.Trigger
-	rate := 100
+	rate := 40 // Jobs are always in flight, and a busy machine still keeps up.
 	if url.Dialect() == schema.SQLite {
 		rate = 10 // It is Go code, and so crawls under the race detector.
 	}

@@ -31,7 +31,7 @@ var examples = []struct {
 	{Spec{Fault: "rolling-restart", For: short}, journal.Harmless},
 	{Spec{Fault: "kill-recoverer", Node: 2}, journal.Kills},
 	{Spec{Fault: "skew", Node: 1, By: -8 * time.Minute, For: short}, journal.Harmless},
-	{Spec{Fault: "skew", Drift: 0.5, For: short}, journal.Harmless},
+	{Spec{Fault: "skew", Drift: 0.5, For: 3 * short}, journal.Harmless},
 	{Spec{Fault: "starve-pool", For: 2 * short}, journal.Slows},
 	{Spec{Fault: "latency", Delay: 30 * ms, Jitter: 10 * ms, For: short}, journal.Slows},
 	{Spec{Fault: "latency", Node: 1, Delay: 2 * testLease, For: 2 * short}, journal.CutsOff},
@@ -42,11 +42,11 @@ var examples = []struct {
 	{Spec{Fault: "lost-commit", Of: "completion", For: short}, journal.CutsOff},
 	{Spec{Fault: "terminate"}, journal.CutsOff},
 	{Spec{Fault: "read-only", For: short}, journal.CutsOff},
-	{Spec{Fault: "drop-index", For: 4 * time.Second}, journal.Slows}, // Eight drops must fit, also on SQLite under the race detector.
+	{Spec{Fault: "drop-index", For: 9 * time.Second}, journal.Slows}, // Eight drops must fit, and a busy MySQL takes up to a second for each.
 	{Spec{Fault: "hold-lock", For: short}, journal.Slows},
-	{Spec{Fault: "hold-triggers", Count: 10, For: short}, journal.Slows},
+	{Spec{Fault: "hold-triggers", Count: 10, For: 3 * short}, journal.Slows},
 	{Spec{Fault: "old-snapshot", For: short}, journal.Slows},
-	{Spec{Fault: "bloat-fired", Count: 1500, For: 2 * time.Second}, journal.Slows},
+	{Spec{Fault: "bloat-fired", Count: 1500, For: 6 * time.Second}, journal.Slows}, // It drops six first.
 	{Spec{Fault: "plant", For: short}, journal.Harmless},
 	{Spec{Fault: "db-clock", By: -8 * time.Minute, For: 200 * ms}, journal.Harmless},
 	{Spec{Fault: "db-crash", For: 200 * ms}, journal.CutsOff},

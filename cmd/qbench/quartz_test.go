@@ -57,7 +57,8 @@ func TestQuartzFiresTwiceWithoutItsLock(t *testing.T) {
 }
 
 func TestQuartzIsNotBlamedForWhatItMayDo(t *testing.T) {
-	s := quartzSandbox(t, `duration: 6s
+	// The kill must catch both kinds of long job running, and a cold JVM can take seconds to start its first.
+	s := quartzSandbox(t, `duration: 9s
 cluster: {nodes: 2, workers: 30, misfire_threshold: 1s}
 load:
   - {type: simple, triggers: 8, every: 1s, work: 900ms}
@@ -65,10 +66,10 @@ load:
   - {type: simple, triggers: 2, every: 500ms, misfire: skip, fail: 1}
   - {type: simple, triggers: 2, every: 500ms, misfire: fire-now, connection: true}
   - {type: cron, triggers: 2, cron: "* * * * * ?", misfire: fire-now}
-  - {type: burst, triggers: 2, at: 2500ms, misfire: skip}
+  - {type: burst, triggers: 2, at: 5500ms, misfire: skip}
   - {type: once, rate: 4, delay: 500ms, cancel: 0.5}
 faults:
-  - {at: 2s, fault: kill, node: all, for: 2s}
+  - {at: 5s, fault: kill, node: all, for: 2s}
 thresholds: {recovered: 1}
 `)
 	s.useDatabase(server.Postgres)
