@@ -11,8 +11,8 @@ require (
 	github.com/moby/moby/api v1.57.1
 	github.com/moby/moby/client v0.6.4
 	github.com/prometheus/client_golang v1.25.0
-	github.com/riverqueue/river v0.52.0
-	github.com/riverqueue/river/riverdriver/riverpgxv5 v0.52.0
+	github.com/riverqueue/river v0.53.0
+	github.com/riverqueue/river/riverdriver/riverpgxv5 v0.53.0
 	github.com/rs/zerolog v1.36.0
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/schollz/progressbar/v3 v3.19.1
@@ -89,9 +89,9 @@ require (
 	github.com/prometheus/common v0.75.0 // indirect
 	github.com/prometheus/procfs v0.23.0 // indirect
 	github.com/remyoudompheng/bigfft v0.0.0-20230129092748-24d4a6f8daec // indirect
-	github.com/riverqueue/river/riverdriver v0.52.0 // indirect
-	github.com/riverqueue/river/rivershared v0.52.0 // indirect
-	github.com/riverqueue/river/rivertype v0.52.0 // indirect
+	github.com/riverqueue/river/riverdriver v0.53.0 // indirect
+	github.com/riverqueue/river/rivershared v0.53.0 // indirect
+	github.com/riverqueue/river/rivertype v0.53.0 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/rs/xid v1.6.0 // indirect
 	github.com/sirupsen/logrus v1.10.3 // indirect
