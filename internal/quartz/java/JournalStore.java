@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import org.quartz.JobDetail;
 import org.quartz.JobPersistenceException;
+import org.quartz.SchedulerException;
 import org.quartz.Trigger.CompletedExecutionInstruction;
 import org.quartz.impl.jdbcjobstore.JobStoreTX;
 import org.quartz.spi.OperableTrigger;
@@ -13,9 +14,33 @@ import org.quartz.spi.TriggerFiredBundle;
 
 /** Quartz's own JobStoreTX, observed. It adds no statement and changes no decision. */
 public final class JournalStore extends JobStoreTX {
+  /** Quartz makes the store itself, and has no getter for it. */
+  private static JournalStore made;
+
   /** The recovery triggers that this thread's check-in has stored, by failed instance. */
   private final ThreadLocal<Map<String, Integer>> requeued = ThreadLocal.withInitial(HashMap::new);
+  private boolean joined;
   private volatile boolean stopping;
+
+  public JournalStore() {
+    made = this;
+  }
+
+  /**
+   * Begins to check in before the scheduler starts. Starting it and standing by would let one acquisition through,
+   * and a second start during an empty one goes unnoticed for a whole idle wait.
+   */
+  static void joinCluster() throws SchedulerException {
+    made.schedulerStarted();
+  }
+
+  @Override
+  public void schedulerStarted() throws SchedulerException {
+    if (!joined) {
+      joined = true;
+      super.schedulerStarted();
+    }
+  }
 
   /** The counter goes beneath Quartz's own wrapper, which it must find outermost to restore the connection's settings. */
   @Override

@@ -57,7 +57,7 @@ public final class Node {
     Journal.stopAndExit();
   }
 
-  /** Returns a scheduler that checks in, but stands by. */
+  /** Returns a scheduler that checks in, but has not started. */
   private static Scheduler start(Command configure) throws ReflectiveOperationException, SQLException, SchedulerException, InterruptedException {
     Connector.configure(configure);
     awaitDatabase();
@@ -66,8 +66,7 @@ public final class Node {
     Scheduler scheduler = new StdSchedulerFactory(properties).getScheduler();
     scheduler.getListenerManager().addTriggerListener(new Misfires());
     Journal.write("ready", Journal.word(scheduler.getSchedulerInstanceId()));
-    scheduler.start();
-    scheduler.standby();
+    JournalStore.joinCluster();
     return scheduler;
   }
 
