@@ -39,19 +39,18 @@ func quartzSandbox(t *testing.T, scenario string) *sandbox {
 
 func (s *sandbox) runQuartz(code int, args ...string) result.Run {
 	s.Helper()
-	return s.summary(s.run(code, append([]string{"run", "story.yaml", "--json", "--quartz-config", "quartz.properties"}, args...)...).stdout()).Runs[0]
+	return s.summary(s.run(code, append([]string{"run", "--json", "--quartz-config", "quartz.properties"}, args...)...).stdout()).Runs[0]
 }
 
 func TestQuartzFiresTwiceWithoutItsLock(t *testing.T) {
-	// With so few triggers, each is waiting again while a peer still holds its earlier time.
-	s := quartzSandbox(t, "duration: 2s\ncluster: {nodes: 3}\nload: [{type: simple, triggers: 6, every: 8ms}]")
+	s := quartzSandbox(t, "")
 	s.useDatabase(server.Postgres)
-	run := s.runQuartz(exitViolation)
+	run := s.runQuartz(exitViolation, "stale-claim")
 	if run.Engine != "quartz" || run.Counts.Doubled == 0 || run.Counts.Lost+run.Counts.Early+run.Counts.Phantom != 0 {
 		t.Errorf("got %+v", run.Counts)
 	}
 	s.wantIn(strings.Join(run.Notes, " "), "acquireTriggersWithinLock=true, which --set", "Configuration warning [config-acquire-lock]")
-	if run := s.runQuartz(exitPass, withLock); run.Counts.Fired != 1500 {
+	if run := s.runQuartz(exitPass, "stale-claim", withLock); run.Counts.Fired != 655 {
 		t.Errorf("with the lock, got %+v", run.Counts)
 	}
 }
@@ -73,7 +72,7 @@ faults:
 thresholds: {recovered: 1}
 `)
 	s.useDatabase(server.Postgres)
-	run := s.runQuartz(exitPass, withLock)
+	run := s.runQuartz(exitPass, "story.yaml", withLock)
 	if c := run.Counts; c.Dropped == 0 || c.Skipped == 0 || c.Cancelled == 0 || run.FailoverMS < 7000 {
 		t.Errorf("got %+v, and a failover of %v ms", c, run.FailoverMS)
 	}

@@ -19,7 +19,7 @@ func runCommand() *cobra.Command {
 		Use:   "run [NAME|FILE ...]",
 		Short: "Run scenarios, check them and write a report",
 		Long: "Run built-in scenarios or scenario files. With no names, run those that qbench list marks as default,\n" +
-			"and on Quartz also acquire-race. The name \"all\" runs every built-in.\n\n" + exitCodeHelp,
+			"and on Quartz also acquire-race and stale-claim. The name \"all\" runs every built-in.\n\n" + exitCodeHelp,
 		Example: "  qbench run\n  qbench run node-kill --db mysql --set cluster.nodes=5\n  qbench run peak.yaml --db postgres://app@localhost/staging --out peak\n" +
 			"  qbench run steady --engine go,quartz\n  qbench run --db postgres://app@localhost/staging --like QRTZ_ --quartz-config application.yml",
 		ValidArgsFunction: completeScenarios,

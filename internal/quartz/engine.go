@@ -113,7 +113,8 @@ func (e *Engine) Profile() scenarios.Engine {
 		refuses["skew"] = err.Error()
 	}
 	return scenarios.Engine{
-		Name: Name, Cluster: cluster, Slowness: slowness, NoTransactions: true, Refuses: refuses, MoreDefaults: []string{"acquire-race"},
+		Name: Name, Cluster: cluster, Slowness: slowness, NoTransactions: true, Refuses: refuses,
+		MoreDefaults: []string{"acquire-race", "stale-claim"},
 	}
 }
 
