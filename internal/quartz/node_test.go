@@ -1,8 +1,8 @@
 package quartz
 
 import (
+	"fmt"
 	"testing"
-	"time"
 
 	"github.com/qbench/qbench/chaos"
 	"github.com/qbench/qbench/internal/cluster"
@@ -44,11 +44,12 @@ func newCluster(t *testing.T) *cluster.Cluster {
 
 func awaitStatus(t *testing.T, c *cluster.Cluster, reached func(chaos.Status) bool) {
 	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !reached(c.Status(1)); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("the node stays at %+v", c.Status(1))
+	testdb.Eventually(t, func() error {
+		if status := c.Status(1); !reached(status) {
+			return fmt.Errorf("the node stays at %+v", status)
 		}
-	}
+		return nil
+	})
 }
 
 // A Quartz that looks for work before the load is stored can sleep through the run. That is a race, so it gets several chances.

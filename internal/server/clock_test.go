@@ -26,7 +26,7 @@ func TestStepClock(t *testing.T) {
 			must(t, err)
 			await := func(offset time.Duration) {
 				t.Helper()
-				eventually(t, func() error {
+				testdb.Eventually(t, func() error {
 					var seconds float64
 					before := time.Now()
 					err := db.QueryRow(now).Scan(&seconds)

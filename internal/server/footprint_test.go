@@ -68,7 +68,7 @@ func TestServersEndWithAKilledOwner(t *testing.T) {
 			url, kill := startOwner(t, kind, "")
 			before := footprintOf(t, url)
 			kill()
-			eventually(t, before.remains)
+			testdb.Eventually(t, before.remains)
 		})
 	}
 }

@@ -54,19 +54,6 @@ func open(t *testing.T, url dburl.URL) *sql.DB {
 	return db
 }
 
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-		err := check()
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
-}
-
 func checkDurableAndPrivate(t *testing.T, s *server.Server, kind string) {
 	t.Helper()
 	description, err := s.Describe(t.Context())
@@ -118,7 +105,7 @@ func TestFailureIsAnEndThatNobodyAskedFor(t *testing.T) {
 	pid, err := strconv.Atoi(strings.Fields(string(lock))[0])
 	must(t, err)
 	must(t, syscall.Kill(pid, syscall.SIGQUIT))
-	eventually(t, func() error {
+	testdb.Eventually(t, func() error {
 		if s.Failure(t.Context()) == nil {
 			return errors.New("the end of the server went unnoticed")
 		}
@@ -180,7 +167,7 @@ func TestCrashKillsABusyBackend(t *testing.T) {
 	// Such a backend would not notice for a minute that the postmaster had gone.
 	const spin = "DO $$ BEGIN WHILE clock_timestamp() < now() + interval '1 minute' LOOP END LOOP; END $$"
 	go func() { _, _ = db.Exec(spin) }()
-	eventually(t, func() error {
+	testdb.Eventually(t, func() error {
 		return db.QueryRow("SELECT pid FROM pg_stat_activity WHERE query = $1", spin).Scan(new(int))
 	})
 	before := footprintOf(t, s.URL())
@@ -216,7 +203,7 @@ func TestDocker(t *testing.T) {
 
 	_, kill := startOwner(t, "", image)
 	kill()
-	eventually(t, func() error {
+	testdb.Eventually(t, func() error {
 		if listed := containers(t); listed != "" {
 			return fmt.Errorf("a killed owner left %s", listed)
 		}
